@@ -1,0 +1,3 @@
+//! The `plan-exec` command.
+
+fn main() {}

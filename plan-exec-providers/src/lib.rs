@@ -1,0 +1,1 @@
+//! Adapters that connect plan-exec to a real machine.
