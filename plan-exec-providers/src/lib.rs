@@ -1,1 +1,8 @@
 //! Adapters that connect plan-exec to a real machine.
+//!
+//! Each adapter implements a trait of [`plan_exec_core::ports`] and has a cargo feature of its own.
+//! All are on by default. None needs a particular async runtime.
+
+pub mod disk;
+#[cfg(feature = "git")]
+pub mod git;

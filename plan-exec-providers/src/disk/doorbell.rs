@@ -1,0 +1,63 @@
+use std::fs::File;
+use std::io::{self, Read, Write};
+use std::os::fd::{AsFd, BorrowedFd};
+use std::os::unix::fs::FileTypeExt;
+use std::path::Path;
+
+use async_io::Async;
+use rustix::fs::{CWD, Mode, OFlags};
+use rustix::io::Errno;
+
+/// Lets any process wake this one, through a FIFO.
+///
+/// A ring carries no message: install the bell, look at the state that it stands for, and look again
+/// after each ring. Listeners on one path take each other's rings, so give each a path of its own.
+#[derive(Debug)]
+pub struct Doorbell(File);
+
+impl Doorbell {
+    /// Listens at `path`, and makes the FIFO if it is not there. Its directory must exist.
+    pub fn install(path: impl AsRef<Path>) -> io::Result<Self> {
+        match rustix::fs::mkfifoat(CWD, path.as_ref(), Mode::RUSR | Mode::WUSR) {
+            Ok(()) | Err(Errno::EXIST) => open(path.as_ref()).map(Self),
+            Err(error) => Err(error.into()),
+        }
+    }
+
+    /// Forgets the rings so far. The descriptor is readable again after the next one.
+    pub fn drain(&self) {
+        while matches!((&self.0).read(&mut [0; 512]), Ok(1..)) {}
+    }
+
+    /// Returns once the bell has rung since it was last drained, and drains it.
+    ///
+    /// Dropping the future loses no ring.
+    pub async fn rung(&self) -> io::Result<()> {
+        Async::new_nonblocking(self.0.try_clone()?)?.readable().await?;
+        self.drain();
+        Ok(())
+    }
+}
+
+impl AsFd for Doorbell {
+    fn as_fd(&self) -> BorrowedFd<'_> {
+        self.0.as_fd()
+    }
+}
+
+/// Wakes the listener at `path`, if there is one. Never blocks.
+pub fn ring(path: impl AsRef<Path>) {
+    // No FIFO means no listener, and a full one means that the listener will wake anyway.
+    let _ = open(path.as_ref()).and_then(|mut fifo| fifo.write(&[0]));
+}
+
+/// Opens both ends, so that a listener never sees an end of file and a caller never gets SIGPIPE.
+fn open(path: &Path) -> io::Result<File> {
+    let flags = OFlags::RDWR | OFlags::NONBLOCK | OFlags::CLOEXEC;
+    let file = File::from(rustix::fs::open(path, flags, Mode::empty())?);
+    if file.metadata()?.file_type().is_fifo() {
+        Ok(file)
+    } else {
+        Err(io::Error::other(format!("{} is not a FIFO", path.display())))
+    }
+}
