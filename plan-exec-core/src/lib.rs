@@ -5,6 +5,7 @@
 pub mod config;
 pub mod id;
 pub mod operation;
+pub mod plan;
 pub mod ports;
 
 pub use jiff::Timestamp;

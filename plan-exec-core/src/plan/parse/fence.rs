@@ -1,0 +1,142 @@
+//! Fenced code, and the trouble with a fence inside a fence of the same length.
+
+use super::line::Line;
+use super::scan::is_work;
+use crate::plan::Diagnostic;
+use crate::plan::text::split_run;
+
+const SHELLS: [&str; 3] = ["sh", "bash", "shell"];
+
+/// A fenced code block.
+pub(super) struct Fence<'a> {
+    language: &'a str,
+    /// The content, dedented, with an LF after each line.
+    pub(super) code: String,
+}
+
+impl<'a> Fence<'a> {
+    pub(super) fn new(opener: FenceMarker<'a>) -> Self {
+        let (language, _) = split_run(opener.info, |c| c.is_alphanumeric() || c == '-');
+        Self { language, code: String::new() }
+    }
+
+    pub(super) fn push(&mut self, line: &str) {
+        self.code.extend([line, "\n"]);
+    }
+
+    pub(super) fn is_shell(&self) -> bool {
+        SHELLS.iter().any(|shell| shell.eq_ignore_ascii_case(self.language))
+    }
+
+    pub(super) fn may_hold_commands(&self) -> bool {
+        self.is_shell() || matches!(self.language, "" | "console" | "zsh")
+    }
+}
+
+/// A line of three or more backticks or tildes.
+#[derive(Clone, Copy)]
+pub(super) struct FenceMarker<'a> {
+    run: &'a str,
+    info: &'a str,
+}
+
+impl<'a> FenceMarker<'a> {
+    pub(super) fn of(line: &Line<'a>) -> Option<Self> {
+        let mark = line.body.chars().next().filter(|c| matches!(c, '`' | '~'))?;
+        let (run, info) = split_run(line.body, |c| c == mark);
+        let is_code_span = mark == '`' && info.contains('`');
+        (run.len() >= 3 && !is_code_span).then(|| Self { run, info: info.trim() })
+    }
+
+    pub(super) fn closes(self, opener: Self) -> bool {
+        self.info.is_empty() && self.run.starts_with(opener.run)
+    }
+
+    /// The line that would close this fence, short enough to quote.
+    pub(super) fn closer(self) -> String {
+        self.run.chars().take(12).collect()
+    }
+}
+
+/// Follows the fences as an author does who believes that they nest.
+///
+/// To such an author, a marker with a language opens a block inside the block. To CommonMark it
+/// is text, the inner block's end closes the outer one, and the outer block's end opens a new
+/// one. That is harmless until the two readings disagree about a line of work.
+#[derive(Default)]
+pub(super) struct NestedReading<'a> {
+    open: Vec<FenceMarker<'a>>,
+    /// The inner marker at which the readings last parted.
+    fork: Option<Fork<'a>>,
+}
+
+struct Fork<'a> {
+    line: Line<'a>,
+    follows_work: bool,
+    is_reported: bool,
+}
+
+impl<'a> NestedReading<'a> {
+    /// Takes a marker that opens a block for CommonMark.
+    pub(super) fn open(&mut self, marker: FenceMarker<'a>) {
+        match self.open.last() {
+            None => {
+                self.fork = None;
+                self.open.push(marker);
+            }
+            Some(&top) if marker.closes(top) => self.close(),
+            Some(top) if marker.run.starts_with(top.run) => self.open.push(marker),
+            Some(_) => {}
+        }
+    }
+
+    /// Takes a marker that, for CommonMark, is inside a block or closes it.
+    pub(super) fn meet(&mut self, line: &Line<'a>, marker: FenceMarker<'a>, follows_work: bool) {
+        match self.open.last() {
+            Some(&top) if marker.closes(top) => self.close(),
+            Some(top) if marker.run.starts_with(top.run) => {
+                if self.open.len() == 1 {
+                    self.fork = Some(Fork { line: *line, follows_work, is_reported: false });
+                }
+                self.open.push(marker);
+            }
+            Some(_) => {}
+            None => self.open.push(marker),
+        }
+    }
+
+    fn close(&mut self) {
+        self.open.pop();
+    }
+
+    /// The error for `line`, if it is work to one reading and code to the other.
+    pub(super) fn observe(&mut self, line: &Line<'_>, is_code: bool) -> Option<Diagnostic> {
+        let agree = is_code != self.open.is_empty();
+        if agree || !is_work(line) {
+            return None;
+        }
+        self.report(&format!("line {} may be work or an example", line.number))
+    }
+
+    /// Starts afresh after a block that has no closing line. Returns whether an error has
+    /// already given the cause.
+    pub(super) fn abandon(&mut self) -> bool {
+        self.open.clear();
+        self.fork.take().is_some_and(|fork| fork.is_reported)
+    }
+
+    /// The error for a block that held work and still looks open: its closing line is missing.
+    pub(super) fn finish(&mut self) -> Option<Diagnostic> {
+        let hides_work = !self.open.is_empty() && self.fork.as_ref()?.follows_work;
+        hides_work.then(|| self.report("the lines above it may be work or an example"))?
+    }
+
+    fn report(&mut self, doubt: &str) -> Option<Diagnostic> {
+        let fork = self.fork.as_mut().filter(|fork| !fork.is_reported)?;
+        fork.is_reported = true;
+        Some(fork.line.error(
+            format!("this fence opens inside another that is no longer, so {doubt}"),
+            "make both lines of the outer fence longer (````), or close it before this line",
+        ))
+    }
+}
