@@ -26,7 +26,7 @@ impl fmt::Display for Severity {
     }
 }
 
-/// One fault or doubt. Its messages hold no free text from the plan.
+/// One fault or doubt. Its texts are single lines with no control character.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 pub struct Diagnostic {
     /// Whether the plan is refused.

@@ -2,33 +2,13 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::excuse;
 use super::pairing::origins;
 use super::text::{EMPHASIS, strip_colon, undecorated, without_code};
 use super::{Item, Plan, TaskNumber};
 
 /// The word that marks an item as a person's to do.
 pub(super) const MARK: &str = "MANUAL";
-
-/// The words with which a note says that the work was not done.
-const EXCUSES: [&str; 4] = ["skipped", "deferred", "n/a", "not applicable"];
-/// What may precede an excuse in its clause, as in "manual test skipped".
-const LEAD_INS: [&str; 10] = [
-    "manual",
-    "test",
-    "testing",
-    "check",
-    "verification",
-    "step",
-    "item",
-    "this",
-    "was",
-    "intentionally",
-];
-/// What may follow an excuse. Before any other word it is an adjective: "skipped tests".
-const CONNECTIVES: [&str; 20] = [
-    "as", "because", "but", "by", "cannot", "due", "for", "here", "in", "needs", "no", "not", "on",
-    "pending", "per", "requires", "since", "to", "until", "with",
-];
 
 /// An item that is left to a person.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -108,53 +88,22 @@ fn new_excuse<'a>(item: &'a Item, origin: Option<&Item>) -> Option<Remark<'a>> {
     if let Some(mark) = mark(item).filter(|_| origin.and_then(mark).is_none()) {
         return Some(mark);
     }
-    if excuse_count(item) <= origin.map_or(0, excuse_count) {
+    let mentions = |item: &Item| -> usize {
+        item.notes.iter().chain([&item.text]).map(|text| excuse::mentions(text)).sum()
+    };
+    if mentions(item) <= origin.map_or(0, mentions) {
         return None;
     }
-    // What was appended to the old text is a note, even with nothing to set it off.
-    let appended = origin.and_then(|origin| item.text.strip_prefix(&origin.text));
-    let Some(appended) = appended.filter(|appended| !appended.is_empty()) else {
-        return find_remark(item, find_excuse);
-    };
-    let reason = find_excuse(appended)?.reason;
-    Some(Remark { subject: &item.text[..item.text.len() - appended.len()], reason })
-}
-
-fn excuse_count(item: &Item) -> usize {
-    let count = |text: &String| {
-        let text = text.to_ascii_lowercase();
-        EXCUSES.iter().map(|excuse| text.matches(excuse).count()).sum::<usize>()
-    };
-    count(&item.text) + item.notes.iter().map(count).sum::<usize>()
-}
-
-/// Finds the first clause of `text` that is an excuse.
-fn find_excuse(text: &str) -> Option<Remark<'_>> {
-    let prose = without_code(text).to_ascii_lowercase().replace(" - ", " ; ").replace("--", ";;");
-    // One comma sets a remark off. More of them make a list: "passed, failed, skipped".
-    let commas_divide = prose.matches(',').count() == 1;
-    let divides = |c: char| "()[]:;.—–→（）：".contains(c) || (c == ',' && commas_divide);
-    let mut start = 0;
-    for clause in prose.split_inclusive(divides) {
-        if is_excuse(clause) {
-            return Some(Remark::new(&text[..start], &text[start..]));
-        }
-        start += clause.len();
-    }
-    None
-}
-
-fn is_excuse(clause: &str) -> bool {
-    let clause = clause.replace("not applicable", "n/a");
-    let mut words = clause
-        .split_whitespace()
-        .map(|word| (word, word.trim_matches(|c: char| !c.is_alphanumeric() && c != '`')))
-        .filter(|(_, bare)| !bare.is_empty())
-        .skip_while(|(_, bare)| LEAD_INS.contains(bare));
-    words.next().is_some_and(|(word, bare)| {
-        EXCUSES.contains(&bare)
-            && (word.ends_with(',') || words.next().is_none_or(|(_, w)| CONNECTIVES.contains(&w)))
+    find_remark(item, find_excuse).or_else(|| {
+        let (subject, appended) = item.text.split_at_checked(origin?.text.len())?;
+        let is_note = subject == origin?.text && excuse::is_bare(appended);
+        is_note.then(|| Remark::new(subject, appended))
     })
+}
+
+fn find_excuse(text: &str) -> Option<Remark<'_>> {
+    let (subject, reason) = text.split_at(excuse::find(text)?);
+    Some(Remark::new(subject, reason))
 }
 
 /// Whether `c` may stand between an item and a note on it.

@@ -24,6 +24,7 @@ mod adopt;
 mod compare;
 mod diagnostic;
 mod diff;
+mod excuse;
 mod manual;
 mod pairing;
 mod parse;

@@ -3,9 +3,9 @@
 use super::checkbox::{Checkbox, NearBox};
 use super::fence::Fence;
 use super::heading::split_hashes;
-use super::line::{Line, is_space};
+use super::line::{Line, is_space, plain};
 use super::roles::{Part, Role};
-use super::scan::{Content, Row};
+use super::scan::{Content, Row, is_work};
 use super::settings::SettingLine;
 
 pub(super) struct Block<'a> {
@@ -51,7 +51,8 @@ impl<'a> Block<'a> {
 
     /// Whether this is a `#` or `##` heading, which begins a new part of the plan.
     pub(super) fn is_major_heading(&self) -> bool {
-        self.heading().is_some_and(|heading| heading.is_proper && heading.level <= 2)
+        let is_major = |heading: Heading<'_>| heading.is_proper && heading.level <= 2;
+        !self.role.in_list && self.heading().is_some_and(is_major)
     }
 
     pub(super) fn is_box(&self) -> bool {
@@ -74,7 +75,8 @@ pub(super) fn blocks<'a>(rows: &'a [Row<'a>], roles: &[Role]) -> Vec<Block<'a>> 
             (Content::Html, _) | (_, Part::IndentedCode) => Kind::Other,
             (Content::Markdown, _) if line.body.is_empty() => continue,
             (Content::Markdown, _) => {
-                if !row.follows_blank && blocks.last_mut().is_some_and(|last| underline(last, line))
+                if row.blank_before.is_none()
+                    && blocks.last_mut().is_some_and(|last| underline(last, line))
                 {
                     continue;
                 }
@@ -85,7 +87,8 @@ pub(super) fn blocks<'a>(rows: &'a [Row<'a>], roles: &[Role]) -> Vec<Block<'a>> 
             && role.part == Part::Wrapped
             && continues_text(&kind, line)
         {
-            previous.text.extend([if previous.text.is_empty() { "" } else { " " }, words(line)]);
+            let space = if previous.text.is_empty() { "" } else { " " };
+            previous.text.extend([space, &plain(line.body)]);
             previous.end = line.end();
         } else {
             blocks.push(Block { line, role, kind });
@@ -99,17 +102,18 @@ fn markdown<'a>(line: &Line<'a>, role: Role) -> Kind<'a> {
         return Kind::Other;
     }
     let is_heading = role.part == Part::Heading;
-    // In a wrapped line, a single `#` is more often the start of "#42".
-    let hashes = split_hashes(line.body).filter(|&(level, _)| is_heading || level > 1);
+    let hashes = split_hashes(line.body).filter(|_| is_heading || is_work(line));
     if let Some((level, text)) = hashes {
         let is_proper = is_heading && line.bullets + line.quotes == 0;
         return Kind::Heading(Heading { level, text, is_proper });
     }
     let checkbox = checkbox(line, role);
-    if let Some(setting) = SettingLine::read(line.body).filter(|_| line.quotes == 0) {
+    let text = plain(checkbox.map_or(line.body, |checkbox| checkbox.text));
+    if let Some(setting) =
+        SettingLine::read(&text).filter(|_| checkbox.is_none() && line.quotes == 0)
+    {
         return Kind::Setting(setting);
     }
-    let text = checkbox.map_or(words(line), |checkbox| checkbox.text).to_owned();
     Kind::Text(Text { checkbox, text, end: line.end() })
 }
 
@@ -117,7 +121,11 @@ fn markdown<'a>(line: &Line<'a>, role: Role) -> Kind<'a> {
 fn continues_text(kind: &Kind<'_>, line: &Line<'_>) -> bool {
     match kind {
         Kind::Text(text) => text.checkbox.is_none(),
-        Kind::Setting(setting) => setting.value.is_none() && line.indent > 0,
+        // A sentence in an item may happen to wrap before "profile: admin".
+        Kind::Setting(setting) => {
+            line.indent > 0
+                && (setting.value.is_none() || line.body.starts_with(char::is_lowercase))
+        }
         _ => false,
     }
 }

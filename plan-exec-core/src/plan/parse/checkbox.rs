@@ -30,11 +30,7 @@ impl<'a> Checkbox<'a> {
         let &[b'[', mark @ (b' ' | b'x' | b'X'), b']', ..] = tail.as_bytes() else { return None };
         let text = &tail[3..];
         let is_link = text.starts_with(['(', '[']);
-        (!is_link).then(|| Self {
-            checked: is_tick(mark),
-            offset: line.offset_of(tail) + 1,
-            text: text.trim_matches(is_space),
-        })
+        (!is_link).then(|| Self { checked: is_tick(mark), offset: line.offset_of(tail) + 1, text })
     }
 }
 

@@ -9,6 +9,8 @@ use crate::plan::text::{EMPHASIS, code_span};
 
 /// What joins two commands in one bullet.
 const CONJUNCTIONS: [&str; 6] = ["", "and", "then", "and then", "&&", "+"];
+/// How many characters of a command a warning quotes.
+const MAX_SHOWN: usize = 100;
 
 /// Reads the checks. `tasks` holds the range of blocks of each task.
 pub(super) fn checks(
@@ -36,7 +38,7 @@ pub(super) fn checks(
         let section = &rest[..rest.iter().position(Block::is_major_heading).unwrap_or(rest.len())];
         let first = if checks.is_empty() { first_list_or_fence(section) } else { 0..0 };
         checks.extend(commands(&section[first.clone()], found));
-        found.extend(section[first.end..].iter().filter(|block| is_command(block)).map(not_run));
+        found.extend(section[first.end..].iter().filter_map(not_run));
         if checks.is_empty() {
             found.push(block.line.warning(
                 "this section yields no check",
@@ -67,7 +69,7 @@ fn commands(blocks: &[Block<'_>], found: &mut Vec<Diagnostic>) -> Vec<String> {
     let mut commands = Vec::new();
     for block in blocks {
         let Some(text) = bullet_text(block) else {
-            found.extend(is_command(block).then(|| not_run(block)));
+            found.extend(not_run(block));
             continue;
         };
         if let Some((command, rest)) = leading_command(text) {
@@ -98,16 +100,16 @@ fn leading_command(text: &str) -> Option<(&str, &str)> {
     code_span(text.trim_start_matches(EMPHASIS)).filter(|(command, _)| !command.is_empty())
 }
 
-fn is_command(block: &Block<'_>) -> bool {
-    match &block.kind {
-        Kind::Fence(fence) => fence.may_hold_commands(),
-        _ => bullet_text(block).and_then(leading_command).is_some(),
-    }
-}
-
-fn not_run(block: &Block<'_>) -> Diagnostic {
-    block.line.warning(
-        "this is not run: only the first list or fence of validation commands is",
-        "move it there if it should be a check",
-    )
+/// The warning that lists the command in `block`, if it has one.
+fn not_run(block: &Block<'_>) -> Option<Diagnostic> {
+    let command = match &block.kind {
+        Kind::Fence(fence) if fence.may_hold_commands() => fence.code.trim(),
+        _ => leading_command(bullet_text(block)?)?.0,
+    };
+    let shown: String = command.chars().take(MAX_SHOWN).take_while(|c| !c.is_control()).collect();
+    let more = if shown.len() < command.len() { "…" } else { "" };
+    Some(block.line.warning(
+        format!("`{shown}{more}` is not run: only the first list or fence holds checks"),
+        "move it there if it should be one",
+    ))
 }

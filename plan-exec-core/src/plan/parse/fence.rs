@@ -66,7 +66,7 @@ impl<'a> FenceMarker<'a> {
 #[derive(Default)]
 pub(super) struct NestedReading<'a> {
     open: Vec<FenceMarker<'a>>,
-    /// The inner marker at which the readings last parted.
+    /// The inner marker at which the readings parted, until they meet again.
     fork: Option<Fork<'a>>,
 }
 
@@ -77,45 +77,32 @@ struct Fork<'a> {
 }
 
 impl<'a> NestedReading<'a> {
-    /// Takes a marker that opens a block for CommonMark.
-    pub(super) fn open(&mut self, marker: FenceMarker<'a>) {
-        match self.open.last() {
-            None => {
-                self.fork = None;
-                self.open.push(marker);
-            }
-            Some(&top) if marker.closes(top) => self.close(),
-            Some(top) if marker.run.starts_with(top.run) => self.open.push(marker),
-            Some(_) => {}
-        }
-    }
-
-    /// Takes a marker that, for CommonMark, is inside a block or closes it.
+    /// Takes the next marker. `follows_work` tells whether the block around it holds work so far.
     pub(super) fn meet(&mut self, line: &Line<'a>, marker: FenceMarker<'a>, follows_work: bool) {
         match self.open.last() {
-            Some(&top) if marker.closes(top) => self.close(),
+            None => self.open.push(marker),
+            Some(&top) if marker.closes(top) => {
+                self.open.pop();
+            }
             Some(top) if marker.run.starts_with(top.run) => {
-                if self.open.len() == 1 {
-                    self.fork = Some(Fork { line: *line, follows_work, is_reported: false });
-                }
+                let fork = Fork { line: *line, follows_work, is_reported: false };
+                self.fork.get_or_insert(fork).follows_work |= follows_work;
                 self.open.push(marker);
             }
             Some(_) => {}
-            None => self.open.push(marker),
         }
-    }
-
-    fn close(&mut self) {
-        self.open.pop();
     }
 
     /// The error for `line`, if it is work to one reading and code to the other.
     pub(super) fn observe(&mut self, line: &Line<'_>, is_code: bool) -> Option<Diagnostic> {
-        let agree = is_code != self.open.is_empty();
-        if agree || !is_work(line) {
+        let is_code_when_nested = !self.open.is_empty();
+        if !is_code && !is_code_when_nested {
+            self.fork = None;
+        }
+        if is_code == is_code_when_nested || !is_work(line) {
             return None;
         }
-        self.report(&format!("line {} may be work or an example", line.number))
+        self.report(&format!("line {}", line.number))
     }
 
     /// Starts afresh after a block that has no closing line. Returns whether an error has
@@ -128,14 +115,14 @@ impl<'a> NestedReading<'a> {
     /// The error for a block that held work and still looks open: its closing line is missing.
     pub(super) fn finish(&mut self) -> Option<Diagnostic> {
         let hides_work = !self.open.is_empty() && self.fork.as_ref()?.follows_work;
-        hides_work.then(|| self.report("the lines above it may be work or an example"))?
+        hides_work.then(|| self.report("what precedes it"))?
     }
 
-    fn report(&mut self, doubt: &str) -> Option<Diagnostic> {
+    fn report(&mut self, place: &str) -> Option<Diagnostic> {
         let fork = self.fork.as_mut().filter(|fork| !fork.is_reported)?;
         fork.is_reported = true;
         Some(fork.line.error(
-            format!("this fence opens inside another that is no longer, so {doubt}"),
+            format!("this fence is inside one of the same length, so {place} may be work or code"),
             "make both lines of the outer fence longer (````), or close it before this line",
         ))
     }

@@ -1,6 +1,6 @@
 //! The headings that mean something: tasks, their look-alikes, and the validation commands.
 
-use super::line::is_space;
+use super::line::{is_space, plain};
 use crate::plan::text::{EMPHASIS, split_run, strip_colon, strip_word, undecorated};
 
 const KEYWORDS: [&str; 2] = ["task", "iteration"];
@@ -108,7 +108,7 @@ pub(super) fn without_emphasis(title: &str, open: &str) -> String {
         || if open == "**" { title.replacen(open, "", 1) } else { title.to_owned() },
         str::to_owned,
     );
-    let title = title.trim_matches(is_space);
+    let title = plain(&title);
     let bold = title.strip_prefix("**").and_then(|rest| rest.strip_suffix("**"));
-    bold.filter(|inside| !inside.contains("**")).unwrap_or(title).to_owned()
+    bold.filter(|inside| !inside.contains("**")).unwrap_or(&title).to_owned()
 }

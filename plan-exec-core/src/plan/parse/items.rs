@@ -2,6 +2,7 @@
 
 use super::block::{Block, Kind, Text, checkbox};
 use super::checkbox::NearBox;
+use super::line::Line;
 use super::roles::{Part, Role};
 use super::scan::{Content, Row, is_work};
 use crate::plan::{Diagnostic, Item};
@@ -9,19 +10,20 @@ use crate::plan::{Diagnostic, Item};
 /// Reads the boxes of `blocks`. A fault is an error if they are `work`.
 pub(super) fn items(blocks: &[Block<'_>], work: bool, found: &mut Vec<Diagnostic>) -> Vec<Item> {
     let mut items: Vec<Item> = Vec::new();
-    // The index and the bullet's column of each item that is still open, outermost first.
-    let mut open: Vec<(usize, usize)> = Vec::new();
+    // The index and first line of each item that is still open, outermost first.
+    let mut open: Vec<(usize, &Line<'_>)> = Vec::new();
     for block in blocks {
         let line = block.line;
-        open.truncate(open.partition_point(|&(_, column)| column < line.indent));
-        let parent = open.last().map(|&(index, _)| &mut items[index]);
+        open.truncate(open.partition_point(|(_, item)| item.indent < line.indent));
+        let parent = open.last().filter(|(_, item)| item.quotes == line.quotes);
+        let parent = parent.map(|&(index, _)| &mut items[index]);
         match (&block.kind, parent) {
             (Kind::Text(Text { checkbox: Some(checkbox), text, end }), _) => {
                 if text.is_empty() {
                     let cure = "say what is to be done, or delete the line";
                     found.push(line.error("this box has no text", cure).error_if(work));
                 }
-                open.push((items.len(), line.indent));
+                open.push((items.len(), line));
                 items.push(Item {
                     text: text.clone(),
                     checked: checkbox.checked,
@@ -49,6 +51,10 @@ pub(super) fn stray(row: &Row<'_>, role: Role, in_task: bool) -> Option<Diagnost
         let message = "this line is indented so far that it is code, and is not read";
         let cure = "indent it less if it is work, or fence it if it is an example";
         return is_work(line).then(|| line.warning(message, cure));
+    }
+    if line.body.starts_with('\u{1b}') {
+        let message = "this line begins with a terminal's colour code, so it is read as prose";
+        return Some(line.warning(message, "remove the code"));
     }
     if checkbox(line, role).is_some() {
         return None;

@@ -123,6 +123,14 @@ pub(super) fn is_space(c: char) -> bool {
     c.is_whitespace() || is_invisible(c)
 }
 
+/// `text`, trimmed, with a plain space for each gap or control character but a tab. Titles and
+/// items end up in commit messages and on command lines.
+pub(super) fn plain(text: &str) -> String {
+    let is_gap = |c: char| c.is_whitespace() || c.is_control();
+    let text = text.trim_matches(|c| is_gap(c) || is_invisible(c));
+    text.replace(is_invisible, "").replace(|c| c != '\t' && is_gap(c), " ")
+}
+
 fn is_invisible(c: char) -> bool {
     matches!(c, '\u{200b}' | '\u{2060}' | '\u{feff}')
 }

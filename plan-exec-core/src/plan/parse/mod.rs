@@ -10,6 +10,7 @@ mod fence;
 mod heading;
 mod items;
 mod line;
+mod nesting;
 mod outline;
 mod roles;
 mod scan;

@@ -13,6 +13,8 @@ use super::scan::{CODE_INDENT, Content, Row};
 const CHUNK_WEIGHT: usize = 128;
 /// At this weight it ends anywhere.
 const MAX_CHUNK_WEIGHT: usize = 2_048;
+/// The most that the crate sees of a row after its bullets.
+const MAX_BODY_BYTES: usize = 80;
 
 /// The part that a row plays in the document.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -61,7 +63,8 @@ fn chunk_length(rows: &[Row<'_>]) -> usize {
 /// Whether `row` is read the same whatever precedes it.
 fn starts_afresh(row: &Row<'_>) -> bool {
     let line = &row.line;
-    let starts_block = row.follows_blank || line.bullets > 0 || line.body.starts_with("## ");
+    let starts_block =
+        row.blank_before.is_some() || line.bullets > 0 || line.body.starts_with("## ");
     line.indent < CODE_INDENT && row.depth == line.bullets && starts_block
 }
 
@@ -70,13 +73,8 @@ fn assign(rows: &[Row<'_>], roles: &mut [Role], is_torn: bool) {
     // For each line of the skeleton, the row that it shows or, if it is blank, precedes.
     let mut row_of_line = Vec::new();
     for (index, row) in rows.iter().enumerate() {
-        if row.follows_blank {
-            // A blank line in a quote must not end the quote, or the list in it.
-            let quote = row.line.prefix().rfind('>').map_or(0, |last| last + 1);
-            let previous = index.checked_sub(1).map_or(0, |index| rows[index].line.quotes);
-            if row.line.bullets == 0 && previous == row.line.quotes {
-                push_plain(&mut skeleton, &row.line.prefix()[..quote]);
-            }
+        if let Some(blank) = row.blank_before {
+            push_plain(&mut skeleton, blank);
             skeleton.push('\n');
             row_of_line.push(index);
         }
@@ -118,8 +116,9 @@ fn assign(rows: &[Row<'_>], roles: &mut [Role], is_torn: bool) {
 /// As much of `row` as bears on block structure: up to its first letter.
 fn stand_in<'a>(row: &Row<'a>) -> &'a str {
     let Row { line, content: Content::Markdown, .. } = row else { return row.line.prefix() };
-    let after_letter = line.body.split_once(char::is_alphabetic).map_or("", |(_, after)| after);
-    &line.text[..line.text.len() - after_letter.len()]
+    let body = &line.body[..line.body.floor_char_boundary(MAX_BODY_BYTES)];
+    let after_letter = body.split_once(char::is_alphabetic).map_or("", |(_, after)| after);
+    &line.text[..line.prefix().len() + body.len() - after_letter.len()]
 }
 
 /// Appends `text` with plain spaces for its tabs and other gaps.

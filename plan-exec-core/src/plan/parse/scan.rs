@@ -7,7 +7,8 @@
 use super::checkbox::Checkbox;
 use super::fence::{Fence, FenceMarker, NestedReading};
 use super::heading::{TaskLabel, is_validation, split_hashes};
-use super::line::{Line, lines};
+use super::line::{Line, advance, lines};
+use super::nesting::Nesting;
 use crate::plan::text::{split_run, strip_word};
 use crate::plan::{Diagnostic, MAX_NESTING, MAX_TASKS};
 
@@ -22,7 +23,8 @@ pub(super) struct Row<'a> {
     pub(super) content: Content<'a>,
     /// How many list items and quotes are open around the body.
     pub(super) depth: usize,
-    pub(super) follows_blank: bool,
+    /// The blank line before this one, which may hold quote marks.
+    pub(super) blank_before: Option<&'a str>,
 }
 
 pub(super) enum Content<'a> {
@@ -49,26 +51,27 @@ pub(super) fn scan<'a>(
     let front_matter = front_matter_lines(source, diagnostics);
     let mut scanner = Scanner {
         lines: lines(source).skip(front_matter).peekable(),
-        item_columns: Vec::new(),
+        nesting: Nesting::default(),
         nested: NestedReading::default(),
         fenced_work: None,
+        irregular: None,
         diagnostics,
     };
-    let mut rows = Vec::new();
-    let (mut tasks, mut follows_blank) = (0, true);
+    let mut rows: Vec<Row<'a>> = Vec::new();
+    let (mut tasks, mut blank) = (0, None);
     while let Some(line) = scanner.lines.next() {
-        if line.is_blank() {
-            follows_blank = true;
+        if line.is_blank() && line.quotes <= MAX_NESTING {
+            blank = Some(line.text.trim_end());
             continue;
         }
-        let depth = scanner.enter(&line)?;
+        let previous = rows.last().filter(|_| blank.is_none()).map(|row| &row.line);
+        let depth = scanner.nesting.enter(&line, previous)?;
         tasks += usize::from(is_task_heading(&line));
         if tasks > MAX_TASKS {
             let message = format!("the plan has more than {MAX_TASKS} tasks");
             return Err(line.error(message, "split it into several plans"));
         }
-        rows.push(Row { line, content: scanner.content(&line), depth, follows_blank });
-        follows_blank = false;
+        rows.push(Row { line, content: scanner.content(&line), depth, blank_before: blank.take() });
     }
     scanner.diagnostics.extend(scanner.nested.finish());
     Ok(rows)
@@ -111,38 +114,16 @@ fn front_matter_lines(source: &str, diagnostics: &mut Vec<Diagnostic>) -> usize 
 
 struct Scanner<'a, 'd, Lines: Iterator> {
     lines: std::iter::Peekable<Lines>,
-    /// The column at which the content of each open list item starts.
-    item_columns: Vec<usize>,
+    nesting: Nesting,
     nested: NestedReading<'a>,
     /// The number of the latest line of work that a fence holds.
     fenced_work: Option<usize>,
+    /// The first line of the latest fence or comment that CommonMark would end elsewhere.
+    irregular: Option<usize>,
     diagnostics: &'d mut Vec<Diagnostic>,
 }
 
 impl<'a, Lines: Iterator<Item = Line<'a>>> Scanner<'a, '_, Lines> {
-    /// Closes the list items that `line` leaves, opens its own, and returns its depth.
-    fn enter(&mut self, line: &Line<'_>) -> Result<usize, Diagnostic> {
-        let still_open = self.item_columns.partition_point(|&column| column <= line.indent);
-        let depth = still_open + line.bullets + line.quotes;
-        if depth > MAX_NESTING {
-            let message = format!("lists and quotes nest more than {MAX_NESTING} deep here");
-            return Err(line.error(message, "flatten them"));
-        }
-        self.item_columns.truncate(still_open);
-        // Of several bullets on one line, the outer ones are taken to be `- `.
-        self.item_columns.extend((1..line.bullets).map(|outer| line.indent + 2 * outer));
-        if line.bullets > 0 {
-            self.item_columns.push(line.body_column.max(line.indent + 2));
-        }
-        Ok(depth)
-    }
-
-    /// The column at which the content of the innermost list item or quote starts.
-    fn margin(&self, line: &Line<'_>) -> usize {
-        let after_quote = line.prefix().rfind('>').map_or(0, |quote| quote + 2);
-        self.item_columns.last().map_or(0, |&column| column).max(after_quote).min(line.body_column)
-    }
-
     /// What `line` begins. This consumes the rest of a fence or comment.
     fn content(&mut self, line: &Line<'a>) -> Content<'a> {
         if let Some(marker) = FenceMarker::of(line) {
@@ -162,7 +143,7 @@ impl<'a, Lines: Iterator<Item = Line<'a>>> Scanner<'a, '_, Lines> {
     }
 
     fn fence(&mut self, opener: &Line<'a>, marker: FenceMarker<'a>) -> Fence<'a> {
-        let margin = self.margin(opener);
+        let margin = self.nesting.margin(opener);
         // To CommonMark this is indented code, which ends with its indentation.
         let is_indented = opener.body_column >= margin + CODE_INDENT;
         let is_inside = |line: &Line<'_>| {
@@ -172,30 +153,27 @@ impl<'a, Lines: Iterator<Item = Line<'a>>> Scanner<'a, '_, Lines> {
         let closer_limit = if is_indented { opener.body_column } else { margin } + CODE_INDENT;
 
         let mut fence = Fence::new(marker);
-        let mut hidden = Hidden::new(margin);
-        self.nested.open(marker);
+        let mut hidden = Hidden::new(opener, margin);
+        self.nested.meet(opener, marker, false);
         while let Some(line) = self.lines.next_if(is_inside) {
+            hidden.observe(&line);
             let may_be_marker =
                 line.bullets == 0 && line.quotes == opener.quotes && line.indent < closer_limit;
             if let Some(inner) = FenceMarker::of(&line).filter(|_| may_be_marker) {
                 self.nested.meet(&line, inner, hidden.work.is_some());
                 if inner.closes(marker) {
                     self.fenced_work = hidden.work.or(self.fenced_work);
-                    self.diagnostics.extend(hidden.outdent_error(opener, "code block"));
-                    self.diagnostics.extend(hidden.work.filter(|_| is_indented).map(|work| {
-                        let message = format!("line {work} is in this indented code block");
-                        opener.warning(message, "indent the block less, to show where it ends")
-                    }));
+                    self.judge(opener, "code block", &hidden, is_indented);
                     return fence;
                 }
             }
-            hidden.observe(&line);
             self.diagnostics.extend(self.nested.observe(&line, true));
             fence.push(line.dedented(opener.body_column, opener.quotes));
         }
 
         // With one closing line missing, every later one pairs with the wrong fence, so the work
         // that is lost may be in an earlier block.
+        self.irregular = Some(opener.number);
         let at_end = self.lines.peek().is_none();
         let work = hidden.work.or(self.fenced_work.filter(|_| at_end));
         if !self.nested.abandon() && (work.is_some() || !is_indented) {
@@ -205,7 +183,7 @@ impl<'a, Lines: Iterator<Item = Line<'a>>> Scanner<'a, '_, Lines> {
     }
 
     fn comment(&mut self, opener: &Line<'a>) {
-        let mut hidden = Hidden::new(self.margin(opener));
+        let mut hidden = Hidden::new(opener, self.nesting.margin(opener));
         let mut line = *opener;
         let after = loop {
             if let Some((_, after)) = line.text.split_once("-->") {
@@ -221,10 +199,29 @@ impl<'a, Lines: Iterator<Item = Line<'a>>> Scanner<'a, '_, Lines> {
         };
         match after {
             Some(after) => {
-                self.diagnostics.extend(hidden.outdent_error(opener, "comment"));
+                let is_indented = opener.body_column >= hidden.margin + CODE_INDENT;
+                self.judge(opener, "comment", &hidden, is_indented);
                 self.warn_of_work_after(&line, after);
             }
             None => self.diagnostics.push(unclosed(opener, "comment", "-->", hidden.work)),
+        }
+    }
+
+    /// Names the work in a closed fence or comment, unless every reader would hide it.
+    fn judge(&mut self, opener: &Line<'_>, what: &str, hidden: &Hidden, is_indented: bool) {
+        if is_indented || hidden.has_escaped {
+            self.irregular = Some(opener.number);
+        }
+        if let Some(work) = hidden.escaped_work {
+            self.diagnostics.push(opener.error(
+                format!("this {what} runs past its list item or quote, and hides line {work}"),
+                format!("close the {what} before that line, or indent all of it alike"),
+            ));
+        } else if let Some((work, irregular)) = hidden.work.zip(self.irregular) {
+            self.diagnostics.push(opener.warning(
+                format!("line {work} is taken to be inside this {what}, and is not read"),
+                format!("to leave no doubt, mend the indentation of the block at line {irregular}"),
+            ));
         }
     }
 
@@ -243,37 +240,31 @@ impl<'a, Lines: Iterator<Item = Line<'a>>> Scanner<'a, '_, Lines> {
 /// The work that a fence or comment holds.
 struct Hidden {
     margin: usize,
+    quotes: usize,
     /// The number of its first line.
     work: Option<usize>,
-    /// Whether a line has left the list item, which to CommonMark ends the fence or comment.
-    is_outdented: bool,
+    /// Whether a line has left the list item or quote, which to CommonMark ends what is in it.
+    has_escaped: bool,
     /// The number of the first line of work from there on.
-    outdented_work: Option<usize>,
+    escaped_work: Option<usize>,
 }
 
 impl Hidden {
-    fn new(margin: usize) -> Self {
-        Self { margin, work: None, is_outdented: false, outdented_work: None }
+    fn new(opener: &Line<'_>, margin: usize) -> Self {
+        Self { margin, quotes: opener.quotes, work: None, has_escaped: false, escaped_work: None }
     }
 
     fn observe(&mut self, line: &Line<'_>) {
-        self.is_outdented |= !line.is_blank() && line.indent < self.margin;
+        let rest = line.dedented(self.margin, self.quotes);
+        let margin = &line.text[..line.text.len() - rest.len()];
+        let is_outdented = !rest.is_empty() && margin.chars().fold(0, advance) < self.margin;
+        self.has_escaped |= is_outdented || line.quotes < self.quotes;
         if is_work(line) {
             self.work.get_or_insert(line.number);
-            if self.is_outdented {
-                self.outdented_work.get_or_insert(line.number);
+            if self.has_escaped {
+                self.escaped_work.get_or_insert(line.number);
             }
         }
-    }
-
-    fn outdent_error(&self, opener: &Line<'_>, what: &str) -> Option<Diagnostic> {
-        let work = self.outdented_work?;
-        Some(opener.error(
-            format!(
-                "this {what} runs past its list item, so line {work} may be work or an example"
-            ),
-            format!("close the {what} before that line, or indent all of it alike"),
-        ))
     }
 }
 
