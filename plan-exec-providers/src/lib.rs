@@ -3,6 +3,12 @@
 //! Each adapter implements a trait of [`plan_exec_core::ports`] and has a cargo feature of its own.
 //! All are on by default. None needs a particular async runtime.
 
+#[cfg(feature = "bridge")]
+pub mod agent;
+#[cfg(feature = "bridge")]
+pub mod bridge;
 pub mod disk;
 #[cfg(feature = "git")]
 pub mod git;
+#[cfg(feature = "host")]
+pub mod host;

@@ -1,0 +1,155 @@
+//! A scratch repository and home, and the steps that the stories share.
+
+use std::cell::Cell;
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
+use std::process::Command;
+use std::time::Duration;
+
+use camino::{Utf8Path, Utf8PathBuf};
+use futures::executor::block_on;
+use plan_exec_core::config::{Agent, AgentKind};
+use plan_exec_core::id::{CommitId, OperationId, RunId};
+use plan_exec_core::operation::{AgentCall, Outcome, Request, Role, Work};
+use plan_exec_core::ports::{Bridge, Host, Observation, Tracked};
+use plan_exec_providers::bridge::LocalBridge;
+use plan_exec_providers::host::LocalHost;
+
+pub(crate) const LONG: Duration = Duration::from_mins(4);
+
+pub(crate) struct World {
+    pub bridge: LocalBridge,
+    pub run: RunId,
+    /// Holds the worktree, so scripts reach it as `..`.
+    pub root: Utf8PathBuf,
+    pub home: Utf8PathBuf,
+    pub worktree: Utf8PathBuf,
+    start: CommitId,
+    launches: Cell<u64>,
+    _scratch: tempfile::TempDir,
+}
+
+impl World {
+    pub(crate) fn new() -> Self {
+        let scratch = tempfile::tempdir().unwrap();
+        let root = Utf8PathBuf::try_from(scratch.path().canonicalize().unwrap()).unwrap();
+        let (home, worktree) = (root.join("home"), root.join("work tree"));
+        fs::create_dir(&worktree).unwrap();
+        let start = shell(
+            &worktree,
+            "mkfifo ../said ../go
+             git init -q -b main
+             git config user.name Test
+             git config user.email test@example.invalid
+             git commit -q --allow-empty -m Start
+             git rev-parse HEAD",
+        );
+        Self {
+            bridge: LocalBridge::new(&home),
+            run: new_run(),
+            start: start.parse().unwrap(),
+            launches: Cell::new(0),
+            _scratch: scratch,
+            root,
+            home,
+            worktree,
+        }
+    }
+
+    pub(crate) fn sh(&self, script: &str) -> String {
+        shell(&self.worktree, script)
+    }
+
+    pub(crate) fn executable(&self, path: &str, script: &str) {
+        let path = self.worktree.join(path);
+        // A file that this process had open for writing might be busy in another story's fork.
+        self.sh(&format!("cat > '{path}' <<'END'\n#!/bin/sh\n{script}\nEND"));
+        fs::set_permissions(path, fs::Permissions::from_mode(0o755)).unwrap();
+    }
+
+    pub(crate) fn request(&self, work: Work) -> Request {
+        self.launches.set(self.launches.get() + 1);
+        Request {
+            run: self.run.clone(),
+            operation: OperationId::new(&self.run, self.launches.get()),
+            directory: self.worktree.clone(),
+            start: self.start.clone(),
+            plan: Some(self.worktree.join("plan.md")),
+            work,
+        }
+    }
+
+    pub(crate) fn launch(&self, work: Work) -> Tracked {
+        self.launch_request(&self.request(work))
+    }
+
+    pub(crate) fn launch_request(&self, request: &Request) -> Tracked {
+        let handle = block_on(self.bridge.launch(request)).unwrap();
+        Tracked { handle: Some(handle), ..unanswered(request) }
+    }
+
+    pub(crate) fn wait(&self, operation: &Tracked) -> Outcome {
+        match block_on(self.bridge.wait(operation)).unwrap() {
+            Observation::Ended(outcome) => *outcome,
+            other => panic!("{other:?}"),
+        }
+    }
+
+    pub(crate) fn perform(&self, work: Work) -> Outcome {
+        self.wait(&self.launch(work))
+    }
+}
+
+pub(crate) fn new_run() -> RunId {
+    RunId::from_entropy(LocalHost.entropy())
+}
+
+/// An operation as it is remembered when the reply to its launch was lost.
+pub(crate) fn unanswered(request: &Request) -> Tracked {
+    let (run, id) = (request.run.clone(), request.operation.clone());
+    Tracked { run, id, directory: request.directory.clone(), handle: None }
+}
+
+pub(crate) fn script(script: &str) -> Work {
+    Work::Script { script: script.into(), timeout: LONG }
+}
+
+pub(crate) fn agent(script: &str) -> Work {
+    work(call(script))
+}
+
+pub(crate) fn work(call: AgentCall) -> Work {
+    Work::Agent(Box::new(call))
+}
+
+/// A call of a worker that is a shell script.
+pub(crate) fn call(script: &str) -> AgentCall {
+    call_of(AgentKind::Command(words(["sh", "-c", script])))
+}
+
+pub(crate) fn call_of(kind: AgentKind) -> AgentCall {
+    AgentCall {
+        agent: Agent { name: "mine".into(), kind, args: Vec::new(), wrapper: Vec::new() },
+        model: None,
+        effort: None,
+        role: Role::Worker,
+        stage: "implementation".into(),
+        task: Some(1),
+        prompt: "Do the task.".into(),
+        conversation: None,
+        idle_timeout: LONG,
+        max_turns: 300,
+    }
+}
+
+pub(crate) fn words<const N: usize>(words: [&str; N]) -> Vec<String> {
+    words.map(String::from).into()
+}
+
+fn shell(directory: &Utf8Path, script: &str) -> String {
+    let mut command = Command::new("sh");
+    command.args(["-ec", script]).current_dir(directory).env_remove("GIT_DIR");
+    let output = command.output().unwrap();
+    assert!(output.status.success(), "{script}: {output:?}");
+    String::from_utf8(output.stdout).unwrap().trim().to_owned()
+}
