@@ -8,7 +8,11 @@ pub mod agent;
 #[cfg(feature = "bridge")]
 pub mod bridge;
 pub mod disk;
+#[cfg(any(feature = "git", feature = "store"))]
+mod error;
 #[cfg(feature = "git")]
 pub mod git;
 #[cfg(feature = "host")]
 pub mod host;
+#[cfg(feature = "store")]
+pub mod store;

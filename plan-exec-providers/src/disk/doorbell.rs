@@ -24,6 +24,12 @@ impl Doorbell {
         }
     }
 
+    /// Whether `path` is a FIFO that nobody listens to, as a killed listener leaves.
+    pub fn is_abandoned(path: impl AsRef<Path>) -> bool {
+        let flags = OFlags::WRONLY | OFlags::NONBLOCK | OFlags::CLOEXEC;
+        matches!(rustix::fs::open(path.as_ref(), flags, Mode::empty()), Err(Errno::NXIO))
+    }
+
     /// Forgets the rings so far. The descriptor is readable again after the next one.
     pub fn drain(&self) {
         while matches!((&self.0).read(&mut [0; 512]), Ok(1..)) {}

@@ -1,10 +1,10 @@
 use std::process::Command;
 
 use camino::{Utf8Path, Utf8PathBuf};
-use plan_exec_core::ports::PortError;
 
 use super::layout::Layout;
-use super::{Result, process};
+use super::{Git, process};
+use crate::error::Result;
 
 /// The command that commits a worktree's index with the message in `message_file`, byte for byte.
 ///
@@ -15,11 +15,11 @@ pub fn commit_command(
     worktree: &Utf8Path,
     source: &Utf8Path,
     message_file: &Utf8Path,
-) -> std::result::Result<Command, PortError> {
+) -> Result<Command> {
     // Without this, git would commit to any repository that lies above a deleted worktree.
     Layout::require(worktree)?;
-    let mut command = process::git(worktree);
-    command.args(process::DURABLE).args(["-c", "i18n.commitEncoding=UTF-8"]);
+    let mut command = Git::new().command(worktree);
+    command.args(process::WRITING).args(["-c", "i18n.commitEncoding=UTF-8"]);
     if worktree != source
         && let Some(hooks) = relative_hooks(source)?
     {

@@ -8,8 +8,10 @@ use std::process::Command;
 
 use camino::Utf8Path;
 
+use super::Git;
 use super::layout::Layout;
-use super::{Result, process};
+use super::process::Run;
+use crate::error::Result;
 
 /// Git reports this as `fatal: transport 'push-during-a-plan-exec-run' not allowed`.
 const TRANSPORT: &str = "push-during-a-plan-exec-run";
@@ -65,10 +67,8 @@ fn remotes(worktree: &Utf8Path) -> Result<Vec<Remote>> {
 
 /// Before 2.46, git takes an empty `pushurl` for one more URL, in every repository.
 fn can_reset_push_urls(worktree: &Utf8Path) -> bool {
-    process::git(worktree).arg("version").output().is_ok_and(|output| {
-        let text = String::from_utf8_lossy(&output.stdout);
-        let numbers = text.split([' ', '.']).filter_map(|part| part.parse::<u32>().ok());
-        numbers.ge([2, 46])
+    Git::new().query(worktree).arg("version").line().is_ok_and(|version| {
+        version.split([' ', '.']).filter_map(|part| part.parse::<u32>().ok()).ge([2, 46])
     })
 }
 
