@@ -73,9 +73,10 @@ impl Dialogue {
             (Ending::Exited(_), Some(told)) if *told != Ending::Exited(0) => told.clone(),
             (ending, _) => ending,
         };
-        let Transcript { reply, usage, conversation, denials, .. } = self.transcript;
+        let Transcript { reply, reply_in_doubt, usage, conversation, denials, .. } =
+            self.transcript;
         let reply = reply.into_text();
-        let (reply, reply_cut) = (reply.text, reply.cut);
+        let (reply, reply_cut) = (reply.text, reply.cut || reply_in_doubt);
         let mut outcome =
             Outcome { ending, reply, reply_cut, usage, conversation, denials, ..seen };
         self.adapter.finish(&mut outcome);
@@ -83,7 +84,9 @@ impl Dialogue {
     }
 
     fn end_line(&mut self) {
-        if !self.overlong && !self.line.is_empty() {
+        if self.overlong {
+            self.transcript.reply_in_doubt |= self.transcript.progress == Progress::Working;
+        } else if !self.line.is_empty() {
             self.adapter.decode(&String::from_utf8_lossy(&self.line), &mut self.transcript);
         }
         self.line.clear();

@@ -39,6 +39,8 @@ pub(super) struct Transcript {
     pub doing: Option<String>,
     pub turns: u32,
     pub reply: Tail,
+    /// Whether an event that was too long to read may have held a later reply.
+    pub reply_in_doubt: bool,
     /// What this call alone has used.
     pub usage: Option<Usage>,
     pub conversation: Option<Conversation>,
@@ -54,6 +56,7 @@ impl Transcript {
             doing: None,
             turns: 0,
             reply: Tail::new(Outcome::MAX_REPLY_BYTES),
+            reply_in_doubt: false,
             usage: None,
             conversation: None,
             denials: Vec::new(),
@@ -68,6 +71,7 @@ impl Transcript {
     pub(super) fn replies(&mut self, text: &str) {
         self.reply = Tail::new(Outcome::MAX_REPLY_BYTES);
         self.reply.push(text.as_bytes());
+        self.reply_in_doubt = false;
     }
 
     pub(super) fn was_denied(&mut self, action: &str) {

@@ -49,7 +49,7 @@ pub(super) struct Search {
     /// No process that started before this can be one.
     pub not_before: u64,
     /// Those that are known by identity.
-    pub known: Vec<ProcessId>,
+    pub known: BTreeSet<ProcessId>,
     /// Whether the caller is the supervisor, so that all of its session counts.
     own_session: bool,
 }
@@ -66,13 +66,13 @@ enum Look {
 impl Search {
     pub(super) fn for_operation(operation: &OperationId) -> Self {
         let (operation, brand) = (operation.clone(), brand(operation));
-        Self { operation, brand, not_before: 0, known: Vec::new(), own_session: false }
+        Self { operation, brand, not_before: 0, known: BTreeSet::new(), own_session: false }
     }
 
     pub(super) fn by_supervisor(operation: &OperationId) -> io::Result<Self> {
         let own = ProcessId::own()?;
         let marked = Self::for_operation(operation);
-        Ok(Self { not_before: own.started, known: vec![own], own_session: true, ..marked })
+        Ok(Self { not_before: own.started, known: [own].into(), own_session: true, ..marked })
     }
 
     /// The processes that run now. An empty answer is proof.
@@ -86,7 +86,7 @@ impl Search {
         let mut missed = BTreeSet::new();
         for pass in 0..MAX_PASSES {
             let mut settled = pass > 0;
-            for pid in system::pids()? {
+            for pid in system::pids(self.not_before)? {
                 if done.contains(&pid) {
                     continue;
                 }

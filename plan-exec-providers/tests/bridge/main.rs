@@ -21,6 +21,10 @@ macro_rules! stories {
     };
 }
 
+mod claims;
+mod crashes;
+mod launches;
+mod supervision;
 mod work;
 mod world;
 
@@ -35,9 +39,9 @@ use plan_exec_providers::agent::find_on_path;
 use plan_exec_providers::bridge::{LocalBridge, supervise_if_asked};
 
 /// The only programs on the stories' `PATH`, so that none can start a real agent.
-const TOOLS: [&str; 15] = [
-    "cat", "cp", "dd", "env", "git", "grep", "mkfifo", "mv", "nohup", "rm", "sh", "sleep", "touch",
-    "tr", "wc",
+const TOOLS: [&str; 14] = [
+    "cat", "dd", "env", "git", "grep", "mkfifo", "mv", "nohup", "rm", "sh", "sleep", "touch", "tr",
+    "wc",
 ];
 
 const SEALED: &str = "STORIES_ARE_SEALED";
@@ -70,9 +74,11 @@ fn tell_stories() -> ExitCode {
         eprintln!("a story hangs");
         std::process::exit(1);
     });
-    let stories = [work::stories()];
+    let stories =
+        [claims::stories, crashes::stories, launches::stories, supervision::stories, work::stories];
     let arguments = libtest_mimic::Arguments::from_args();
-    libtest_mimic::run(&arguments, stories.into_iter().flatten().collect()).exit_code()
+    libtest_mimic::run(&arguments, stories.into_iter().flat_map(|list| list()).collect())
+        .exit_code()
 }
 
 /// Runs this binary again with none of the user's environment, and with what an outer run and a

@@ -28,7 +28,8 @@ pub(crate) fn pid_namespace() -> io::Result<Option<u64>> {
     Ok(namespace.map(|namespace| namespace.ino()).filter(|&id| id != ROOT_PID_NAMESPACE))
 }
 
-pub(crate) fn pids() -> io::Result<Vec<u32>> {
+/// At least every process that started at `not_before` or later.
+pub(crate) fn pids(_not_before: u64) -> io::Result<Vec<u32>> {
     if fs::read_link("/proc/self")?.as_os_str() != std::process::id().to_string().as_str() {
         return Err(io::Error::other("/proc shows another pid namespace; mount this one's own"));
     }

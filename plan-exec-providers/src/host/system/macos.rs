@@ -24,15 +24,19 @@ pub(crate) fn pid_namespace() -> io::Result<Option<u64>> {
     Ok(None)
 }
 
-pub(crate) fn pids() -> io::Result<Vec<u32>> {
-    let table = table(ProcessesToUpdate::All, ProcessRefreshKind::nothing());
-    let pids: Vec<u32> = table.processes().keys().map(|pid| pid.as_u32()).collect();
-    if pids.is_empty() { Err(io::Error::other("the process table is hidden")) } else { Ok(pids) }
+/// A look at one process costs a listing of all, so the old ones are left out here.
+pub(crate) fn pids(not_before: u64) -> io::Result<Vec<u32>> {
+    let table = table(ProcessesToUpdate::All, ProcessRefreshKind::nothing())?;
+    if table.processes().is_empty() {
+        return Err(io::Error::other("the process table is hidden"));
+    }
+    let young = table.processes().values().filter(|found| found.start_time() >= not_before);
+    Ok(young.map(|found| found.pid().as_u32()).collect())
 }
 
 pub(crate) fn process(pid: u32) -> io::Result<Option<Process>> {
     let key = Pid::from_u32(pid);
-    let table = table(ProcessesToUpdate::Some(&[key]), ProcessRefreshKind::nothing());
+    let table = table(ProcessesToUpdate::Some(&[key]), ProcessRefreshKind::nothing())?;
     // Another user's process is listed with no start time.
     let Some(found) = table.process(key).filter(|found| found.start_time() != 0) else {
         return unlisted(pid);
@@ -46,7 +50,7 @@ pub(crate) fn process(pid: u32) -> io::Result<Option<Process>> {
 pub(crate) fn environment(pid: u32) -> io::Result<Option<Vec<String>>> {
     let key = Pid::from_u32(pid);
     let wanted = ProcessRefreshKind::nothing().with_environ(UpdateKind::Always);
-    let table = table(ProcessesToUpdate::Some(&[key]), wanted);
+    let table = table(ProcessesToUpdate::Some(&[key]), wanted)?;
     let entries = table.process(key).map_or(&[][..], |found| found.environ());
     Ok(Some(entries.iter().map(|entry| entry.to_string_lossy().into_owned()).collect()))
 }
@@ -67,8 +71,8 @@ pub(crate) fn pinned_path(_program: Option<&File>) -> Option<PathBuf> {
 
 pub(crate) fn name_process(_name: &str) {}
 
-fn table(which: ProcessesToUpdate<'_>, details: ProcessRefreshKind) -> System {
-    let mut table = System::new();
+fn table(which: ProcessesToUpdate<'_>, details: ProcessRefreshKind) -> io::Result<System> {
+    let mut table = System::new().map_err(io::Error::other)?;
     table.refresh_processes_specifics(which, true, details);
-    table
+    Ok(table)
 }

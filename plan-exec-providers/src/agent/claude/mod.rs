@@ -1,14 +1,19 @@
 //! Claude Code, through `claude -p --output-format stream-json`.
 
-use std::collections::BTreeMap;
+mod events;
+#[cfg(test)]
+mod tests;
+
 use std::time::Duration;
 
 use plan_exec_core::Timestamp;
 use plan_exec_core::operation::{
-    Access, AgentCall, Conversation, Ending, Fault, Limit, Usage, Usd,
+    Access, AgentCall, Conversation, Ending, Fault, Limit, Outcome, Usage,
 };
 use serde::Deserialize;
+use signal_hook::consts::SIGTERM;
 
+use self::events::{Assistant, Block, Denial, Final, Header, LimitInfo, RateLimit, Retry};
 use super::transcript::fault_message;
 use super::{Adapter, Progress, Transcript};
 
@@ -71,6 +76,13 @@ impl Adapter for Claude {
             _ => {}
         }
     }
+
+    /// It catches SIGTERM, and exits with the code that a shell would report.
+    fn finish(&self, outcome: &mut Outcome) {
+        if outcome.ending == Ending::Exited(128 + SIGTERM) {
+            outcome.ending = Ending::Signalled(SIGTERM);
+        }
+    }
 }
 
 impl Claude {
@@ -104,8 +116,8 @@ impl Claude {
     }
 
     fn limit(&mut self, event: RateLimit) {
-        let LimitInfo { status, resets_at } = event.rate_limit_info;
-        let reached = resets_at.filter(|_| status == "rejected");
+        let LimitInfo { status, resets_at, is_using_overage } = event.rate_limit_info;
+        let reached = resets_at.filter(|_| status == "rejected" && !is_using_overage);
         self.resets_at = reached.and_then(|second| Timestamp::from_second(second).ok());
     }
 
@@ -203,109 +215,4 @@ fn on<'a, Event: Deserialize<'a>>(line: &'a str, handle: impl FnOnce(Event)) {
     if let Some(event) = parse(line) {
         handle(event);
     }
-}
-
-/// Read first and alone, since a tagged enum would copy the whole event to find its tag.
-#[derive(Deserialize)]
-struct Header {
-    #[serde(rename = "type")]
-    kind: String,
-    subtype: Option<String>,
-    session_id: Option<String>,
-}
-
-#[derive(Deserialize)]
-struct Assistant {
-    message: Message,
-    parent_tool_use_id: Option<String>,
-    error: Option<String>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Message {
-    id: String,
-    content: Vec<Block>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Block {
-    #[serde(rename = "type")]
-    kind: String,
-    name: String,
-    text: String,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Retry {
-    attempt: u32,
-    retry_delay_ms: f64,
-    error_status: Option<u16>,
-    error: Option<String>,
-}
-
-#[derive(Deserialize)]
-struct RateLimit {
-    rate_limit_info: LimitInfo,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct LimitInfo {
-    status: String,
-    resets_at: Option<i64>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Final {
-    subtype: String,
-    is_error: bool,
-    result: Option<String>,
-    errors: Vec<String>,
-    terminal_reason: Option<String>,
-    api_error_status: Option<u16>,
-    permission_denials: Vec<Denial>,
-    total_cost_usd: Option<Usd>,
-    #[serde(rename = "modelUsage")]
-    model_usage: BTreeMap<String, Tokens>,
-}
-
-impl Final {
-    /// Covers subagents, and the earlier calls of a continued conversation.
-    fn running_total(&self) -> Usage {
-        let sum = |count: fn(&Tokens) -> u64| {
-            self.model_usage.values().map(count).fold(0, u64::saturating_add)
-        };
-        let input_tokens = sum(|tokens| tokens.input_tokens)
-            .saturating_add(sum(|tokens| tokens.cache_read_input_tokens))
-            .saturating_add(sum(|tokens| tokens.cache_creation_input_tokens));
-        let output_tokens = sum(|tokens| tokens.output_tokens);
-        Usage { input_tokens, output_tokens, cost: self.total_cost_usd }
-    }
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-struct Tokens {
-    input_tokens: u64,
-    cache_read_input_tokens: u64,
-    cache_creation_input_tokens: u64,
-    output_tokens: u64,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Denial {
-    tool_name: String,
-    tool_input: ToolInput,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct ToolInput {
-    command: Option<String>,
-    file_path: Option<String>,
 }
