@@ -136,15 +136,20 @@ impl Rewind<'_> {
         let disk_tree = scratch.write_tree()?;
         let on_disk = worktree.entries_at(disk_tree, paths)?;
 
-        // What an earlier try kept, or has already put back, is no news. The ref stays on that try.
         let kept = match worktree.reference(self.keep.as_str())? {
             Some(kept) => Some(worktree.entries_at(worktree.tree_of(kept)?, paths)?),
             None => None,
         };
         let [at_head, goal] = known;
-        let baselines = kept.as_ref().map_or(vec![at_head], |kept| vec![kept, goal]);
-        let is_news =
-            |path: &&RawPath| baselines.iter().all(|it| it.get(path) != on_disk.get(path));
+        let is_news = |path: &&RawPath| {
+            let now = on_disk.get(path);
+            match &kept {
+                None => now != at_head.get(path),
+                // An earlier try may have been cut short. What it kept, removed or put back is no
+                // news, so the ref goes on showing the whole change.
+                Some(kept) => ![kept.get(path), None, goal.get(path)].contains(&now),
+            }
+        };
         let only_staged = held.iter().copied().filter(|path| {
             let differs =
                 |staged| [at_head, goal, &on_disk].iter().all(|it| it.get(path) != Some(staged));
