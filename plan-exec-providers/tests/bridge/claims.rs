@@ -115,7 +115,10 @@ stories! {
         forge(world, &started.operation, "host");
         let claim = world.claims().remove(0);
         assert!(!claim.ended);
-        assert!(matches!(block_on(world.bridge.wait(&claim.operation)), Ok(Observation::Unprovable(_))));
+        assert!(matches!(
+            block_on(world.bridge.wait(&claim.operation)),
+            Ok(Observation::Unprovable(_))
+        ));
         assert!(refusal(intrude(world, script("true"))).contains("plan-exec cleanup"));
 
         block_on(world.bridge.release(&world.worktree, &new_run())).unwrap();

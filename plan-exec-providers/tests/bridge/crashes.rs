@@ -38,7 +38,10 @@ stories! {
             world.start(agent(&format!(r#""$STORYTELLER" --in-new-session sleep 200 & {HOLD}"#)));
         started.kill_supervisor();
         assert_survivors_are_found_and_stopped(world, &started);
-        assert_eq!(world.wait(&started.operation).head.unwrap().as_str(), world.sh("git rev-parse HEAD"));
+        assert_eq!(
+            world.wait(&started.operation).head.unwrap().as_str(),
+            world.sh("git rev-parse HEAD")
+        );
         assert!(world.claims()[0].ended);
 
         bystander.release();
@@ -77,7 +80,8 @@ stories! {
         let run = new_run();
         let request = inner_world.request(agent(HOLD));
         let request = Request { operation: OperationId::new(&run, 1), run, ..request };
-        let outer = world.start(script(&format!("{}; {HOLD}", inner_world.launch_command(&request))));
+        let outer =
+            world.start(script(&format!("{}; {HOLD}", inner_world.launch_command(&request))));
         let inner = inner_world.started(unanswered(&request));
         outer.kill_supervisor();
         inner.kill_supervisor();

@@ -104,8 +104,8 @@ stories! {
 
     #[cfg(target_os = "linux")]
     fn a_helper_still_serves_once_its_file_is_replaced(world) {
-        use plan_exec_core::config::AgentKind;
         use crate::world::{call_of, work};
+        use plan_exec_core::config::AgentKind;
 
         world.sh(r#"cat "$STORYTELLER" > ../helper"#);
         let helper = world.root.join("helper");

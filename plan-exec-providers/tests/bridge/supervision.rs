@@ -44,7 +44,8 @@ stories! {
 
     #[cfg(target_os = "linux")]
     fn a_child_that_sheds_its_session_its_parent_and_its_environment_is_gone_too(world) {
-        let escape = r#""$STORYTELLER" --in-new-session env -i PATH="$PATH" sh -c 'sleep 200 & echo $!'"#;
+        let escape =
+            r#""$STORYTELLER" --in-new-session env -i PATH="$PATH" sh -c 'sleep 200 & echo $!'"#;
         assert_all_gone(&world.perform(agent(escape)), 1);
     }
 
@@ -84,7 +85,10 @@ stories! {
     fn a_bad_key_is_not_retried_for_minutes(world) {
         let retries = format!("{} | grep api_retry; sleep 200", replay("auth-error"));
         let message = "authentication_failed (HTTP 401)".into();
-        assert_eq!(world.perform(claude(&retries)).ending, Ending::Fault(Fault::Unusable { message }));
+        assert_eq!(
+            world.perform(claude(&retries)).ending,
+            Ending::Fault(Fault::Unusable { message })
+        );
     }
 
     fn a_silent_agent_that_never_reads_its_prompt_is_stopped_at_the_idle_limit(world) {
@@ -109,7 +113,8 @@ stories! {
     }
 
     fn what_an_agent_is_doing_shows_while_it_runs(world) {
-        let started = world.start(claude(&format!("{} | grep -v tool_result; {HOLD}", replay("sigterm"))));
+        let started =
+            world.start(claude(&format!("{} | grep -v tool_result; {HOLD}", replay("sigterm"))));
         // Nothing announces activity: it is there for whoever asks.
         let activity = loop {
             match world.observe(&started.operation) {

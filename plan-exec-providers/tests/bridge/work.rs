@@ -17,7 +17,8 @@ fn commit(world: &World) -> Work {
 
 stories! {
     fn a_script_stops_at_its_first_failure_and_logs_both_streams_in_order(world) {
-        let outcome = world.perform(script("echo one; echo two >&2; echo three; (exit 7); echo four"));
+        let outcome =
+            world.perform(script("echo one; echo two >&2; echo three; (exit 7); echo four"));
         assert_eq!(outcome.ending, Ending::Exited(7));
         assert_eq!(outcome.log, "one\ntwo\nthree\n");
         assert_eq!(outcome.reply, "");
@@ -62,18 +63,22 @@ stories! {
             ..call_of(AgentKind::Command(words(["env"])))
         }));
         let reply = world.wait(&operation).reply;
-        let ours = |line: &&str| ["PLAN_EXEC", "PWD", "GIT_DIR"].iter().any(|name| line.starts_with(name));
+        let ours =
+            |line: &&str| ["PLAN_EXEC", "PWD", "GIT_DIR"].iter().any(|name| line.starts_with(name));
         let mut variables: Vec<&str> = reply.lines().filter(ours).collect();
         variables.sort_unstable();
-        assert_eq!(variables, [
-            "PLAN_EXEC_EFFORT=low",
-            &format!("PLAN_EXEC_OPERATION={}", operation.id),
-            &format!("PLAN_EXEC_PLAN={}/plan.md", world.worktree),
-            "PLAN_EXEC_ROLE=reviewer",
-            &format!("PLAN_EXEC_RUN={}", world.run),
-            "PLAN_EXEC_STAGE=smells",
-            &format!("PWD={}", world.worktree),
-        ]);
+        assert_eq!(
+            variables,
+            [
+                "PLAN_EXEC_EFFORT=low",
+                &format!("PLAN_EXEC_OPERATION={}", operation.id),
+                &format!("PLAN_EXEC_PLAN={}/plan.md", world.worktree),
+                "PLAN_EXEC_ROLE=reviewer",
+                &format!("PLAN_EXEC_RUN={}", world.run),
+                "PLAN_EXEC_STAGE=smells",
+                &format!("PWD={}", world.worktree),
+            ]
+        );
     }
 
     fn an_agent_cannot_push(world) {
@@ -93,7 +98,10 @@ stories! {
     fn two_exit_codes_are_faults_of_the_provider_and_prose_is_not(world) {
         let ending = |script| world.perform(agent(script)).ending;
         let message = "overloaded".into();
-        assert_eq!(ending("echo overloaded >&2; exit 75"), Ending::Fault(Fault::Passing { message }));
+        assert_eq!(
+            ending("echo overloaded >&2; exit 75"),
+            Ending::Fault(Fault::Passing { message })
+        );
         let message = "it exited with code 69".into();
         assert_eq!(ending("exit 69"), Ending::Fault(Fault::Unusable { message }));
         assert_eq!(ending("echo 429 rate limit; exit 1"), Ending::Exited(1));
@@ -150,12 +158,17 @@ stories! {
         let outcome = world.perform(work(call));
         assert!(matches!(outcome.ending, Ending::Exited(1..)));
         assert_eq!(outcome.reply, "Done: Move\nFailed (exit status: 75): Fail\n| BLOCKED: yes\n");
-        assert_eq!(world.sh("grep '^- ' plan.md; echo *"), "- [x] Move\n- [ ] Fail\n- [ ] Never\nplan.md");
+        assert_eq!(
+            world.sh("grep '^- ' plan.md; echo *"),
+            "- [x] Move\n- [ ] Fail\n- [ ] Never\nplan.md"
+        );
     }
 
     fn the_shell_agent_does_not_review(world) {
         let review = AgentCall { role: Role::Reviewer, ..call_of(AgentKind::Shell) };
         let ending = world.perform(work(review)).ending;
-        assert!(matches!(&ending, Ending::Fault(Fault::Unusable { message }) if message.contains("[profiles.reviewer]")));
+        assert!(
+            matches!(&ending, Ending::Fault(Fault::Unusable { message }) if message.contains("[profiles.reviewer]"))
+        );
     }
 }
