@@ -1,11 +1,26 @@
-//! The rules of plan-exec.
+//! The rules of plan-exec: take a Markdown plan through coding agents to a verified, reviewed branch,
+//! and survive a crash at any instant.
+//!
+//! This crate has no IO, clock, randomness, environment or async runtime. An [`Engine`] reaches the
+//! world through the traits in [`ports`], which `plan-exec-providers` implements for a real machine.
 
 #![forbid(unsafe_code)]
 
 pub mod config;
+pub mod engine;
 pub mod id;
+pub mod liveness;
 pub mod operation;
 pub mod plan;
 pub mod ports;
+pub mod prompt;
+mod refusal;
+pub mod report;
+pub mod review;
+pub mod run;
+pub mod text;
+mod time;
 
+pub use engine::{Engine, Error};
 pub use jiff::Timestamp;
+pub use refusal::Refusal;

@@ -61,6 +61,11 @@ impl AgentKind {
     /// The agent CLIs, by the name of their program, in the order in which a default is sought.
     pub const CLIS: [(&str, Self); 1] = [("claude", Self::Claude)];
 
+    /// Whether a run can know what it spends on this agent.
+    pub fn reports_cost(&self) -> bool {
+        matches!(self, Self::Claude | Self::Shell)
+    }
+
     fn built_in() -> impl Iterator<Item = (&'static str, Self)> {
         Self::CLIS.into_iter().chain([("shell", Self::Shell)])
     }

@@ -3,6 +3,7 @@
 //! A run keeps the [`Config`] it started with, so editing the file never changes a run under way.
 
 mod agent;
+mod casting;
 mod limits;
 
 use std::collections::BTreeMap;

@@ -1,7 +1,7 @@
 use std::time::Duration;
 
 use async_trait::async_trait;
-use camino::Utf8Path;
+use camino::{Utf8Path, Utf8PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::PortError;
@@ -51,6 +51,9 @@ pub trait Files: Send + Sync {
     ///
     /// A file over `max_bytes`, or one that is not a regular file, is refused without being read.
     async fn read(&self, path: &Utf8Path, max_bytes: usize) -> Result<Option<String>, FileError>;
+
+    /// `path` made absolute and free of symbolic links, or `None` if nothing is there.
+    async fn resolve(&self, path: &Utf8Path) -> Result<Option<Utf8PathBuf>, PortError>;
 }
 
 /// Why a file gave no text.

@@ -5,11 +5,13 @@
 
 mod bridge;
 mod host;
+mod projection;
 mod repository;
 mod store;
 
 pub use bridge::{Activity, Bridge, Claim, Observation, Tracked};
 pub use host::{Clock, FileError, Files, Host, ProcessIdentity};
+pub use projection::Projection;
 pub use repository::{
     Branch, Checkout, Commit, Diff, FileChange, Head, Lineage, Origin, Place, RawPath, Repository,
     Source, Writer,

@@ -104,6 +104,21 @@ pub trait Repository: Send + Sync {
         keep: &RefName,
     ) -> Result<(), PortError>;
 
+    /// Merges the difference from the commit `from` to `tree` into the index and the files, which are
+    /// as at HEAD or as an earlier call left them. HEAD stays, and no merge is left under way.
+    ///
+    /// Returns the paths that conflict. Those hold conflict markers, and are not staged.
+    async fn apply(
+        &self,
+        writer: &Writer,
+        from: &CommitId,
+        tree: &TreeId,
+    ) -> Result<Vec<RawPath>, PortError>;
+
+    /// Deletes a worktree that [`build`](Self::build) made, and its branch. It is called only once all
+    /// that they hold is on another branch or under a ref.
+    async fn remove(&self, writer: &Writer) -> Result<(), PortError>;
+
     /// Atomically writes a file, given from the worktree's root, and makes its directory if needed.
     /// A path that a symbolic link leads out of the worktree is refused, as is a missing worktree.
     async fn write_file(

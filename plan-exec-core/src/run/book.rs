@@ -1,0 +1,336 @@
+//! What a run was asked to do and what has come of it, apart from where it is in its work.
+
+use std::collections::BTreeMap;
+
+use camino::Utf8PathBuf;
+use serde::{Deserialize, Serialize};
+
+use super::{Check, CheckStanding, EventKind, ModelOverride, Shelf, StageReview};
+use crate::Timestamp;
+use crate::config::Config;
+use crate::id::{CommitId, Digest, RefName, RunId};
+use crate::operation::{Usage, Usd};
+use crate::plan::{ManualStep, Plan, Task, TaskNumber};
+use crate::prompt::Prompts;
+use crate::review::{Ledger, Severity};
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Book {
+    pub(crate) id: RunId,
+    pub(crate) config: Config,
+    pub(crate) prompts: Prompts,
+    pub(crate) base: CommitId,
+    /// A review of a branch that was made elsewhere has no plan.
+    pub(crate) plan: Option<PlanRecord>,
+    /// Findings are reported and never fixed, and the worktree is a throwaway.
+    pub(crate) report_only: bool,
+    pub(crate) tasks: Vec<TaskRecord>,
+    pub(crate) checks: Vec<Check>,
+    pub(crate) reviews: Vec<StageReview>,
+    pub(crate) ledger: Ledger,
+    pub(crate) waivers: Vec<Waiver>,
+    /// Whether finalize has had its one repair.
+    pub(crate) repair_tried: bool,
+    /// From the user, for the next agent that writes.
+    pub(crate) notes: Vec<String>,
+    /// For the next agent alone.
+    pub(crate) next_model: Option<ModelOverride>,
+    /// Operations that vanished since one last got anywhere.
+    pub(crate) interruptions: u32,
+    pub(crate) spending: Spending,
+    pub(crate) kept: Vec<Kept>,
+    pub(crate) warnings: Vec<String>,
+    /// The projections that are failing, and why.
+    pub(crate) degraded: BTreeMap<String, String>,
+    pub(crate) diff_stat: Option<DiffStat>,
+}
+
+/// The versions of the plan that a run goes by. Their texts are on the [`Shelf`](super::Shelf).
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct PlanRecord {
+    /// From the worktree's root.
+    pub(crate) path: Utf8PathBuf,
+    /// Where it goes at the end: a name that was free at the start.
+    pub(crate) archive: Utf8PathBuf,
+    pub(crate) archived: bool,
+    /// As started or adopted. Prompts use this one, so no agent writes another's orders.
+    pub(crate) started: Digest,
+    /// As of the last accepted commit.
+    pub(crate) accepted: Digest,
+    pub(crate) users_copy: UsersCopy,
+    /// The open boxes that belong to no task.
+    pub(crate) outside: Vec<String>,
+}
+
+/// What the plan in the user's own checkout should hold.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum UsersCopy {
+    /// Anything else is the user's edit.
+    Known(Digest),
+    /// The run works in place, and something of its own may have changed the file.
+    InUse,
+}
+
+/// A task and how it has fared.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct TaskRecord {
+    /// Its number in the plan.
+    pub number: TaskNumber,
+    /// Its title.
+    pub title: String,
+    /// How far it is.
+    pub state: TaskState,
+    /// The attempts that have been judged, the accepted one included.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub attempts: u32,
+    /// Its commit, unless it is not done or was done before the run.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub commit: Option<CommitId>,
+    /// The items that it left to a person.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub manual_steps: Vec<ManualStep>,
+    /// Why QA sent it back, once for each time.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub qa_failures: Vec<String>,
+    /// What its agents cost, as far as they said.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub cost: Option<Usd>,
+}
+
+/// Keeps the record of a long plan small, since it is written whole at every step.
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}
+
+/// How far a task is.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum TaskState {
+    /// Not begun.
+    Pending,
+    /// Begun and not accepted, whatever its boxes say.
+    InProgress,
+    /// Accepted, or ticked before the run began.
+    Done,
+}
+
+impl TaskRecord {
+    /// `task` as `plan` has it. Notes that were already in `earlier` are no manual steps.
+    pub(super) fn read(task: &Task, plan: &Plan, earlier: &Plan, strict: bool) -> Self {
+        let done = task.open_items(strict).next().is_none();
+        Self {
+            number: task.number,
+            title: task.title.clone(),
+            state: if done { TaskState::Done } else { TaskState::Pending },
+            attempts: 0,
+            commit: None,
+            manual_steps: if done { plan.manual_steps(earlier, task.number) } else { Vec::new() },
+            qa_failures: Vec::new(),
+            cost: None,
+        }
+    }
+}
+
+/// The audit record of a `skip`.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Waiver {
+    /// The stage that was waived.
+    pub stage: String,
+    /// The user's reason.
+    pub reason: String,
+    /// The commit that the run was at.
+    pub commit: CommitId,
+    /// When it took effect.
+    pub at: Timestamp,
+}
+
+/// A change that was taken off the branch, and the ref that still holds it.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Kept {
+    /// The ref.
+    #[serde(rename = "ref")]
+    pub name: RefName,
+    /// What it holds.
+    pub what: String,
+}
+
+/// What a run's agents have used.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Spending {
+    /// How many agents ran.
+    pub launches: u32,
+    /// How many of them gave no price.
+    pub unpriced: u32,
+    /// The sum of the prices that were given.
+    pub priced: Usd,
+    /// Tokens read.
+    pub input_tokens: u64,
+    /// Tokens written.
+    pub output_tokens: u64,
+}
+
+impl Spending {
+    fn add(&mut self, usage: Option<Usage>) {
+        let usage = usage.unwrap_or_default();
+        self.launches += 1;
+        self.unpriced += u32::from(usage.cost.is_none());
+        self.priced = self.priced + usage.cost.unwrap_or_default();
+        self.input_tokens = self.input_tokens.saturating_add(usage.input_tokens);
+        self.output_tokens = self.output_tokens.saturating_add(usage.output_tokens);
+    }
+
+    /// The whole cost, unless some agent did not give its part.
+    pub fn cost(&self) -> Option<Usd> {
+        (self.unpriced == 0).then_some(self.priced)
+    }
+}
+
+/// The size of a run's work, its plan aside.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct DiffStat {
+    /// Files changed.
+    pub files: usize,
+    /// Lines added.
+    pub insertions: u64,
+    /// Lines removed.
+    pub deletions: u64,
+}
+
+/// Something that a run leaves for the user.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Unresolved {
+    /// `F3` for a reviewer's finding, `M1` for a manual step, `C1` for a check.
+    pub id: String,
+    /// Where it comes from.
+    pub kind: UnresolvedKind,
+    /// How much it matters.
+    pub severity: Severity,
+    /// What it is, in a line.
+    pub summary: String,
+    /// The reviewer's evidence, the worker's reason, or the end of the check's output.
+    pub evidence: Option<String>,
+    /// What fixers said against it.
+    pub objections: Vec<String>,
+}
+
+/// Where an [`Unresolved`] comes from.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum UnresolvedKind {
+    /// A reviewer raised it and has not closed it.
+    Review,
+    /// A worker left the item to a person.
+    ManualStep,
+    /// The check does not pass on the final commit.
+    Check,
+}
+
+impl Book {
+    pub(crate) fn new(id: RunId, config: Config, prompts: Prompts, base: CommitId) -> Self {
+        Self {
+            id,
+            reviews: StageReview::all(&config),
+            config,
+            prompts,
+            base,
+            plan: None,
+            report_only: false,
+            tasks: Vec::new(),
+            checks: Vec::new(),
+            ledger: Ledger::default(),
+            waivers: Vec::new(),
+            repair_tried: false,
+            notes: Vec::new(),
+            next_model: None,
+            interruptions: 0,
+            spending: Spending::default(),
+            kept: Vec::new(),
+            warnings: Vec::new(),
+            degraded: BTreeMap::new(),
+            diff_stat: None,
+        }
+    }
+
+    /// Gives the run a plan that was `started` as one version and is `accepted` as another.
+    pub(crate) fn set_plan(
+        &mut self,
+        path: Utf8PathBuf,
+        archive: Utf8PathBuf,
+        started: &Plan,
+        accepted: &Plan,
+        shelf: &mut Shelf,
+    ) {
+        let read = |task| TaskRecord::read(task, accepted, started, self.config.strict);
+        self.tasks = accepted.tasks().iter().map(read).collect();
+        let outside = PlanRecord::open_outside(started);
+        let (started, accepted) = (shelf.add(started.clone()), shelf.add(accepted.clone()));
+        let users_copy = UsersCopy::Known(started.clone());
+        self.plan = Some(PlanRecord {
+            path,
+            archive,
+            archived: false,
+            started,
+            accepted,
+            users_copy,
+            outside,
+        });
+    }
+
+    pub(super) fn checks_frozen(&self) -> EventKind {
+        EventKind::ChecksFrozen {
+            commands: self.checks.iter().map(|it| it.command.clone()).collect(),
+        }
+    }
+
+    pub(super) fn task_mut(&mut self, number: TaskNumber) -> Option<&mut TaskRecord> {
+        self.tasks.get_mut(number.index())
+    }
+
+    /// Counts an agent that ran, on behalf of `task` if it served one.
+    pub(super) fn charge(&mut self, task: Option<TaskNumber>, usage: Option<Usage>) {
+        self.spending.add(usage);
+        let cost = usage.and_then(|usage| usage.cost);
+        if let (Some(task), Some(cost)) = (task.and_then(|task| self.task_mut(task)), cost) {
+            task.cost = Some(task.cost.unwrap_or_default() + cost);
+        }
+    }
+
+    /// A failing check counts only once `checks_are_final`: until then a later task may cure it.
+    pub(super) fn unresolved(&self, checks_are_final: bool) -> Vec<Unresolved> {
+        let findings = self.ledger.all().iter().filter(|finding| finding.is_open());
+        let findings = findings.map(|finding| Unresolved {
+            id: finding.id.to_string(),
+            kind: UnresolvedKind::Review,
+            severity: finding.severity,
+            summary: finding.summary.clone(),
+            evidence: finding.evidence.clone(),
+            objections: finding.objections.clone(),
+        });
+        let steps = self
+            .tasks
+            .iter()
+            .flat_map(|task| task.manual_steps.iter().map(|step| (task.number, step)));
+        let steps = steps.zip(1..).map(|((task, step), number)| Unresolved {
+            id: format!("M{number}"),
+            kind: UnresolvedKind::ManualStep,
+            severity: Severity::Major,
+            summary: format!("Task {task} leaves a step to you: {}", step.text),
+            evidence: Some(step.reason.clone()),
+            objections: Vec::new(),
+        });
+        let failing =
+            self.checks.iter().zip(1..).filter(|(check, _)| {
+                checks_are_final && check.standing() == CheckStanding::Failing
+            });
+        let failing = failing.map(|(check, number)| Unresolved {
+            id: format!("C{number}"),
+            kind: UnresolvedKind::Check,
+            severity: Severity::Major,
+            summary: format!("The check `{}` does not pass", check.label()),
+            evidence: Some(check.output().to_owned()),
+            objections: Vec::new(),
+        });
+        findings.chain(steps).chain(failing).collect()
+    }
+}

@@ -1,0 +1,320 @@
+//! The record of a run, and the rules that move it.
+//!
+//! A [`Run`] never acts. `needs` says what it is waiting for, the engine gets that done, and `handle`
+//! takes the result. Needs follow from the record alone, so recovery is not a code path of its own: a
+//! controller that loads the record after a crash asks the same question and carries on.
+
+mod book;
+mod briefing;
+mod change;
+mod checks;
+mod commit;
+mod event;
+mod gate;
+mod halt;
+mod machine;
+mod operations;
+mod patience;
+mod reader;
+mod record;
+mod requests;
+mod shelf;
+mod site;
+mod stage;
+mod step;
+mod trailers;
+
+use std::fmt;
+
+use camino::Utf8PathBuf;
+use serde::{Deserialize, Serialize};
+
+pub(crate) use book::{Book, PlanRecord, UsersCopy};
+pub use book::{
+    DiffStat, Kept, Spending, TaskRecord, TaskState, Unresolved, UnresolvedKind, Waiver,
+};
+pub use checks::{Check, CheckSource, CheckStanding};
+pub(crate) use checks::{PROJECT_FILES, infer_checks};
+
+pub use event::{Event, EventKind};
+pub use halt::Halt;
+pub(crate) use machine::{Input, Need, Output};
+use operations::Operations;
+pub use operations::{Operation, Purpose};
+pub use patience::Wait;
+pub use record::{FORMAT_VERSION, RecordError};
+pub use requests::ModelOverride;
+pub(crate) use requests::{Command, Resumption};
+pub(crate) use shelf::Shelf;
+pub(crate) use site::{Chore, Permit, PlanChoice, Sieve, Site};
+pub use stage::{ReviewState, StageReview};
+pub(crate) use step::{Errand, Found, PlanFile, Survey};
+pub(crate) use trailers::Footprints;
+
+use crate::Timestamp;
+use crate::config::Config;
+use crate::id::{CommitId, RunId};
+use crate::liveness::Lease;
+use crate::ports::{Place, Tracked};
+use crate::review::Finding;
+use stage::Stage;
+use trailers::Trailers;
+
+/// One run of a plan, or one review of a branch.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Run {
+    created_at: Timestamp,
+    updated_at: Timestamp,
+    standing: Standing,
+    pub(crate) lease: Lease,
+    stage: Stage,
+    operations: Operations,
+    pub(crate) site: Site,
+    pub(crate) book: Book,
+}
+
+/// Whether a run is meant to be moving, and if not, why.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Standing {
+    Running,
+    /// Nothing new starts until a `resume`. What is in flight may finish, and is judged then.
+    Halted(Halt),
+    /// A waiver waits for the proof that every operation is gone.
+    Skipping {
+        reason: String,
+    },
+    /// So does a cancellation.
+    Cancelling,
+    Cancelled {
+        at: Timestamp,
+    },
+    Completed {
+        at: Timestamp,
+    },
+}
+
+/// What a record claims. Whether anything is really running is a matter for a
+/// [`Verdict`](crate::liveness::Verdict).
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Status {
+    /// The worktree, the plan's commit or the first run of the checks is under way.
+    Starting,
+    /// Tasks or reviews are under way.
+    Running,
+    /// It waits for the user, and nothing went wrong with the work.
+    Paused,
+    /// A waiver waits for an operation to end.
+    SkipPending,
+    /// A cancellation waits for an operation to end.
+    CancelPending,
+    /// It was ended by the user, for good.
+    Cancelled,
+    /// It could not go on. It can be resumed.
+    Failed,
+    /// Every task is committed, the checks pass, and no finding or waiver is open.
+    Completed,
+    /// It reached its end, and something is left for the user.
+    CompletedWithFindings,
+}
+
+impl Status {
+    /// Whether the run is over for good.
+    pub fn is_final(self) -> bool {
+        matches!(self, Self::Cancelled | Self::Completed | Self::CompletedWithFindings)
+    }
+}
+
+impl fmt::Display for Status {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Starting => "starting",
+            Self::Running => "running",
+            Self::Paused => "paused",
+            Self::SkipPending => "skip_pending",
+            Self::CancelPending => "cancel_pending",
+            Self::Cancelled => "cancelled",
+            Self::Failed => "failed",
+            Self::Completed => "completed",
+            Self::CompletedWithFindings => "completed_with_findings",
+        })
+    }
+}
+
+impl Run {
+    pub(crate) fn new(now: Timestamp, book: Book, site: Site) -> Self {
+        Self {
+            created_at: now,
+            updated_at: now,
+            standing: Standing::Running,
+            lease: Lease::default(),
+            stage: Stage::first(&book),
+            operations: Operations::default(),
+            site,
+            book,
+        }
+    }
+
+    /// A run that takes over from one whose record is lost. It rests until it is resumed.
+    pub(crate) fn recovered(
+        now: Timestamp,
+        book: Book,
+        site: Site,
+        plan_is_committed: bool,
+    ) -> Self {
+        let run = Self::new(now, book, site);
+        let stage = if plan_is_committed { Stage::Baseline(None) } else { run.stage };
+        Self { standing: Standing::Halted(Halt::Abandoned), stage, ..run }
+    }
+
+    /// Tells what the new run is about to do.
+    pub(crate) fn announce(
+        &self,
+        now: Timestamp,
+        left_behind: Option<EventKind>,
+        shelf: &Shelf,
+        events: &mut Vec<Event>,
+    ) {
+        let Place { worktree, branch, .. } = self.place().clone();
+        let tasks = self.tasks().iter().filter(|task| task.state != TaskState::Done).count();
+        let started = EventKind::Started { plan: self.plan_path(), worktree, branch, tasks };
+        let plan = self.book.plan.as_ref().and_then(|plan| shelf.get(&plan.started).ok());
+        let warnings = plan.iter().flat_map(|plan| plan.warnings()).take(10);
+        let warnings = warnings.map(|it| EventKind::Warning {
+            message: format!("line {} of the plan: {}", it.line, it.message),
+        });
+        let checks = (!self.book.report_only).then(|| self.book.checks_frozen());
+        for kind in [started].into_iter().chain(left_behind).chain(warnings).chain(checks) {
+            self.tell(now, kind, events);
+        }
+    }
+
+    /// Waits for what another run left in the worktree before anything else happens there.
+    pub(crate) fn inherit(&mut self, operation: Tracked, now: Timestamp) {
+        self.operations.inherit(operation, now);
+    }
+
+    /// The run's id.
+    pub fn id(&self) -> &RunId {
+        &self.book.id
+    }
+
+    /// What the record claims.
+    pub fn status(&self) -> Status {
+        match &self.standing {
+            Standing::Running if self.stage.is_opening() => Status::Starting,
+            Standing::Running => Status::Running,
+            Standing::Halted(halt) => halt.status(),
+            Standing::Skipping { .. } => Status::SkipPending,
+            Standing::Cancelling => Status::CancelPending,
+            Standing::Cancelled { .. } => Status::Cancelled,
+            Standing::Completed { .. } if self.is_clean() => Status::Completed,
+            Standing::Completed { .. } => Status::CompletedWithFindings,
+        }
+    }
+
+    fn is_clean(&self) -> bool {
+        self.book.waivers.is_empty() && self.unresolved().is_empty()
+    }
+
+    /// Why the run is paused or failed, if it is.
+    pub fn halt(&self) -> Option<&Halt> {
+        match &self.standing {
+            Standing::Halted(halt) => Some(halt),
+            _ => None,
+        }
+    }
+
+    /// The stage that the run is in, such as `implementation`, or a review stage's name.
+    pub fn stage(&self) -> &str {
+        self.stage.name(&self.book)
+    }
+
+    /// The wait for a model's provider that holds the run up, if one does at `now`.
+    pub fn wait(&self, now: Timestamp) -> Option<&Wait> {
+        self.stage
+            .waits()
+            .into_iter()
+            .filter(|wait| !wait.is_over(now))
+            .min_by_key(|wait| wait.until)
+    }
+
+    /// Where the run works.
+    pub fn place(&self) -> &Place {
+        &self.site.place
+    }
+
+    /// The plan's absolute path in the worktree, before it is archived. A review has no plan.
+    pub fn plan_path(&self) -> Option<Utf8PathBuf> {
+        Some(self.site.place.worktree.join(&self.book.plan.as_ref()?.path))
+    }
+
+    /// The user's own copy of the plan.
+    pub(crate) fn users_copy(&self) -> Option<Utf8PathBuf> {
+        Some(self.site.place.source.join(&self.book.plan.as_ref()?.path))
+    }
+
+    /// The settings that the run works under.
+    pub fn config(&self) -> &Config {
+        &self.book.config
+    }
+
+    /// The commit that the run started from.
+    pub fn base(&self) -> &CommitId {
+        &self.book.base
+    }
+
+    /// The last accepted commit.
+    pub fn tip(&self) -> &CommitId {
+        &self.site.tip
+    }
+
+    /// The plan's tasks, in order.
+    pub fn tasks(&self) -> &[TaskRecord] {
+        &self.book.tasks
+    }
+
+    /// The frozen checks. None means that the run is unchecked.
+    pub fn checks(&self) -> &[Check] {
+        &self.book.checks
+    }
+
+    /// The review stages, in order.
+    pub fn reviews(&self) -> &[StageReview] {
+        &self.book.reviews
+    }
+
+    /// Every finding that a reviewer has raised, open or closed.
+    pub fn findings(&self) -> &[Finding] {
+        self.book.ledger.all()
+    }
+
+    /// What stands between this run and a clean result.
+    pub fn unresolved(&self) -> Vec<Unresolved> {
+        self.book.unresolved(self.stage.is_closing())
+    }
+
+    /// The operations that are not yet proven gone.
+    pub fn operations(&self) -> impl Iterator<Item = &Operation> {
+        self.operations.in_flight()
+    }
+
+    /// When the run began.
+    pub fn created_at(&self) -> Timestamp {
+        self.created_at
+    }
+
+    /// When it last moved. Neither a heartbeat nor giving up the lease counts.
+    pub fn updated_at(&self) -> Timestamp {
+        self.updated_at
+    }
+
+    /// When it was completed or cancelled.
+    pub fn finished_at(&self) -> Option<Timestamp> {
+        match self.standing {
+            Standing::Cancelled { at } | Standing::Completed { at } => Some(at),
+            _ => None,
+        }
+    }
+}

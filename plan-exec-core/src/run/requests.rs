@@ -1,0 +1,173 @@
+//! What a user can ask of a run. Any process may apply these to the record; a live controller
+//! learns of them when the record changes.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Event, EventKind, Halt, Permit, PlanChoice, Run, Standing, UsersCopy};
+use crate::id::Digest;
+use crate::operation::Usd;
+use crate::refusal::Refusal;
+use crate::{Timestamp, text};
+
+const MAX_NOTE_BYTES: usize = 16 * 1024;
+
+/// The model for one launch, in place of its profile's.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ModelOverride {
+    /// Whatever the agent itself is set to use.
+    Current,
+    /// This one.
+    Named(String),
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) enum Command {
+    /// Start nothing more, and let what runs finish.
+    Pause {
+        note: Option<String>,
+    },
+    /// Stop what runs, and pause.
+    Interrupt,
+    /// Stop what runs, and end for good once it is proven gone.
+    Cancel,
+    /// End for good now. The operations stay on record, and their claims on the worktree.
+    ForceCancel,
+    /// Pass this on to the next agent that writes.
+    Note(String),
+    /// Put a run whose controller and operations are gone to rest.
+    Abandon,
+    Skip {
+        reason: String,
+    },
+    Resume(Resumption),
+}
+
+/// A `resume` that the [verdict](crate::liveness::Verdict) has allowed.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub(crate) struct Resumption {
+    pub(crate) model: Option<ModelOverride>,
+    pub(crate) note: Option<String>,
+    pub(crate) max_cost: Option<Usd>,
+    pub(crate) adopt_branch: bool,
+    pub(crate) plan: Option<PlanChoice>,
+    /// The version of the user's copy of the plan that `plan` answers.
+    pub(crate) users_copy: Option<Digest>,
+    pub(crate) end_waits: bool,
+}
+
+impl Run {
+    /// A refused command changes nothing.
+    pub(crate) fn command(
+        &mut self,
+        now: Timestamp,
+        command: Command,
+        events: &mut Vec<Event>,
+    ) -> Result<(), Refusal> {
+        self.admits(&command)?;
+        self.updated_at = now;
+        match command {
+            Command::Pause { note } => {
+                self.book.notes.extend(note);
+                self.halt_with(Halt::Requested, now, events);
+            }
+            Command::Interrupt => {
+                self.operations.stop_all();
+                self.halt_with(Halt::Interrupted, now, events);
+            }
+            Command::Cancel => {
+                self.standing = Standing::Cancelling;
+                self.operations.watch_again();
+                self.operations.stop_all();
+            }
+            Command::ForceCancel => self.finish(Standing::Cancelled { at: now }, now, events),
+            Command::Note(note) => self.book.notes.push(note),
+            Command::Abandon => self.halt_with(Halt::Abandoned, now, events),
+            Command::Skip { reason } => {
+                self.resume(Resumption::default())?;
+                self.standing = Standing::Skipping { reason: text::one_line(&reason, 1000) };
+                self.operations.stop_all();
+            }
+            Command::Resume(resumption) => {
+                self.resume(resumption)?;
+                self.tell(now, EventKind::Resumed, events);
+            }
+        }
+        Ok(())
+    }
+
+    fn admits(&self, command: &Command) -> Result<(), Refusal> {
+        let (run, status) = (self.id().clone(), self.status());
+        let note = match command {
+            Command::Pause { note } | Command::Resume(Resumption { note, .. }) => note.as_ref(),
+            Command::Note(note) => Some(note),
+            _ => None,
+        };
+        let is_cancelling = self.standing == Standing::Cancelling;
+        let is_resting = matches!(self.standing, Standing::Halted(_) | Standing::Skipping { .. });
+        match command {
+            _ if status.is_final() => Err(Refusal::Ended { run, status }),
+            _ if note.is_some_and(|note| note.len() > MAX_NOTE_BYTES) => {
+                Err(Refusal::NoteTooLong { max_bytes: MAX_NOTE_BYTES })
+            }
+            Command::Pause { .. } | Command::Note(_) | Command::Skip { .. } if is_cancelling => {
+                Err(Refusal::Ended { run, status })
+            }
+            Command::Skip { reason } if reason.trim().is_empty() => Err(Refusal::NoReason),
+            Command::Skip { .. } if !self.stage.can_be_waived() => {
+                Err(Refusal::CannotBeWaived { run, stage: self.stage().to_owned() })
+            }
+            Command::Skip { .. } if !is_resting => Err(Refusal::NotAtRest { run }),
+            _ => Ok(()),
+        }
+    }
+
+    fn resume(&mut self, resumption: Resumption) -> Result<(), Refusal> {
+        let Resumption { model, note, max_cost, adopt_branch, plan, users_copy, end_waits } =
+            resumption;
+        if max_cost.is_some() {
+            self.book.config.can_cap_cost()?;
+            self.book.config.max_cost = max_cost;
+        }
+        if let Standing::Halted(halt) = &self.standing {
+            if halt.refills() {
+                self.book.interruptions = 0;
+                self.stage.change_mut().into_iter().for_each(|change| change.refill());
+            }
+            self.standing = Standing::Running;
+        }
+        if end_waits {
+            self.stage.end_waits();
+        }
+        self.book.notes.extend(note);
+        self.book.next_model = model.or(self.book.next_model.take());
+        if let (Some(record), Some(digest)) = (&mut self.book.plan, users_copy) {
+            record.users_copy = UsersCopy::Known(digest);
+        }
+        // What an earlier `resume` allowed stands if a crash kept it from being done.
+        let earlier = self.site.permit.take().unwrap_or_default();
+        self.site.permit = Some(Permit {
+            adopt_branch: adopt_branch || earlier.adopt_branch,
+            plan: plan.or(earlier.plan),
+            mends: 0,
+        });
+        self.operations.watch_again();
+        Ok(())
+    }
+
+    pub(crate) fn standing(&self) -> &Standing {
+        &self.standing
+    }
+
+    /// What the plan in the user's checkout holds unless they have changed it, if that is known.
+    pub(crate) fn expected_users_copy(&self) -> Option<&Digest> {
+        let UsersCopy::Known(digest) = &self.book.plan.as_ref()?.users_copy else { return None };
+        let being_written = self.site.place.is_in_place() && !self.site.chores.is_empty();
+        (!being_written && !self.stage.is_closing()).then_some(digest)
+    }
+
+    /// Whether the worktree is the user's to have changed: nothing of the run's is left to judge.
+    pub(crate) fn is_handed_over(&self) -> bool {
+        self.halt().is_some() && self.operations.is_empty() && self.site.chores.is_empty()
+    }
+}

@@ -1,0 +1,313 @@
+//! The stages of a run, and the order in which they follow each other.
+
+mod bench;
+mod filing;
+mod finalize;
+
+mod reviews;
+mod round;
+mod tidy;
+
+use serde::{Deserialize, Serialize};
+
+use self::filing::{Filed, Filing};
+use self::finalize::{Finalize, Finalized};
+pub use self::reviews::{ReviewState, StageReview};
+use self::round::Round;
+use self::tidy::Tidy;
+use super::briefing::Job;
+use super::change::{Change, Changed, Goal};
+use super::gate::{Gate, Mode, Ruling};
+use super::site::Scope;
+use super::step::{Answer, Context, Slot, Want};
+use super::{
+    Book, Check, CheckStanding, Chore, DiffStat, EventKind, Halt, Site, TaskState, Wait, Waiver,
+};
+use crate::Timestamp;
+use crate::id::Digest;
+
+const FINALIZE: &str = "finalize";
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Stage {
+    /// Commit the plan, if it is new or changed.
+    Plan(Filing),
+    /// Run the checks before any task has. With no gate yet, the guards come first.
+    Baseline(Option<Gate>),
+    Implementation(Box<Change>),
+    Review(Box<Round>),
+    /// Set aside what a waived stage left unaccepted.
+    Waive(Tidy),
+    Finalize(Finalize),
+    Statistics,
+    Archive(Filing),
+    Complete,
+}
+
+impl Stage {
+    pub(super) fn first(book: &Book) -> Self {
+        match book.plan {
+            Some(_) => Self::commit_plan(),
+            None if book.report_only => Self::after_baseline(book),
+            None => Self::Baseline(None),
+        }
+    }
+
+    pub(super) fn commit_plan() -> Self {
+        Self::Plan(Filing::plan())
+    }
+
+    /// What comes next follows from what is done, so any stage may hand over here.
+    fn after_baseline(book: &Book) -> Self {
+        if let Some(task) = book.tasks.iter().find(|task| task.state != TaskState::Done) {
+            Self::Implementation(Box::new(Change::new(Goal::Task(task.number))))
+        } else if let Some(stage) = book.reviews.iter().find(|stage| stage.is_unsettled()) {
+            Self::Review(Box::new(Round::new(stage.round)))
+        } else if book.report_only || book.waivers.iter().any(|waiver| waiver.stage == FINALIZE) {
+            Self::Statistics
+        } else {
+            Self::Finalize(Finalize::new())
+        }
+    }
+
+    fn go_on(&mut self, cx: &mut Context<'_>) {
+        *self = Self::after_baseline(cx.book);
+        let of = cx.book.tasks.len();
+        let task = self.change().and_then(|change| change.goal().task());
+        if let Some(task) = task.and_then(|task| cx.book.task_mut(task)) {
+            task.state = TaskState::InProgress;
+            let started =
+                EventKind::TaskStarted { task: task.number, of, title: task.title.clone() };
+            cx.tell(started);
+        }
+    }
+
+    pub(super) fn name<'a>(&self, book: &'a Book) -> &'a str {
+        match self {
+            Self::Plan(_) => "plan",
+            Self::Baseline(_) => "baseline",
+            Self::Implementation(_) => "implementation",
+            Self::Review(round) => round.name(book),
+            Self::Waive(_) => "waiver",
+            Self::Finalize(_) => FINALIZE,
+            Self::Statistics => "stats",
+            Self::Archive(_) => "archive",
+            Self::Complete => "complete",
+        }
+    }
+
+    pub(super) fn is_opening(&self) -> bool {
+        matches!(self, Self::Plan(_) | Self::Baseline(_))
+    }
+
+    /// Whether the work is verified, so that nothing still to come can fail the run.
+    pub(super) fn is_closing(&self) -> bool {
+        matches!(self, Self::Statistics | Self::Archive(_) | Self::Complete)
+    }
+
+    pub(super) fn can_be_waived(&self) -> bool {
+        matches!(self, Self::Review(_) | Self::Finalize(_))
+    }
+
+    /// The change that is under way, if one is.
+    pub(super) fn change(&self) -> Option<&Change> {
+        match self {
+            Self::Implementation(change) => Some(change),
+            Self::Review(round) => round.fix(),
+            Self::Finalize(finalize) => finalize.repair(),
+            _ => None,
+        }
+    }
+
+    pub(super) fn change_mut(&mut self) -> Option<&mut Change> {
+        match self {
+            Self::Implementation(change) => Some(change),
+            Self::Review(round) => round.fix_mut(),
+            Self::Finalize(finalize) => finalize.repair_mut(),
+            _ => None,
+        }
+    }
+
+    pub(super) fn document(&self) -> Option<&Digest> {
+        self.change()?.document()
+    }
+
+    pub(super) fn waits(&self) -> Vec<&Wait> {
+        let mut patiences: Vec<_> = self.change().into_iter().flat_map(Change::patiences).collect();
+        if let Self::Review(round) = self {
+            patiences.extend(round.patiences());
+        }
+        patiences.into_iter().filter_map(|patience| patience.wait.as_ref()).collect()
+    }
+
+    pub(super) fn end_waits(&mut self) {
+        self.change_mut().into_iter().for_each(Change::end_waits);
+        if let Self::Review(round) = self {
+            round.end_waits();
+        }
+    }
+
+    pub(super) fn wants(&self, now: Timestamp, book: &Book, site: &Site) -> Vec<Want> {
+        vec![match self {
+            Self::Plan(filing) | Self::Archive(filing) => filing.want(book),
+            Self::Baseline(None) => Want::Inspect,
+            Self::Baseline(Some(gate)) => gate.want(Scope::Work),
+            Self::Implementation(change) => change.want(now, &site.tip),
+            Self::Review(round) => return round.wants(now, book, site),
+            Self::Waive(tidy) => tidy.want(),
+            Self::Finalize(finalize) => finalize.want(now, &site.tip),
+            Self::Statistics => Want::Diff { from: book.base.clone(), to: None },
+            Self::Complete => return Vec::new(),
+        }]
+    }
+
+    /// What to launch for a [`Want::Operation`].
+    pub(super) fn job(&self, slot: Slot, cx: &Context<'_>) -> Result<Option<Job>, Halt> {
+        match self {
+            Self::Plan(filing) | Self::Archive(filing) => Ok(filing.job()),
+            Self::Baseline(Some(gate)) => Ok(gate.job(&cx.book.checks)),
+            Self::Implementation(change) => change.job(cx),
+            Self::Review(round) => round.job(slot, cx),
+            Self::Finalize(finalize) => finalize.job(cx),
+            _ => Ok(None),
+        }
+    }
+
+    /// Heads for the guards after a rest, as soon as nothing is left to find out.
+    pub(super) fn reenter(&mut self) {
+        match self {
+            Self::Plan(filing) | Self::Archive(filing) => filing.reenter(),
+            Self::Baseline(gate) => drop(gate.take_if(Gate::reenter)),
+            Self::Implementation(change) => change.reenter(),
+            Self::Review(round) => round.reenter(),
+            Self::Finalize(finalize) => finalize.reenter(),
+            Self::Waive(tidy) => tidy.reenter(),
+            Self::Statistics | Self::Complete => {}
+        }
+    }
+
+    pub(super) fn on(&mut self, answer: Answer, cx: &mut Context<'_>) -> Result<(), Halt> {
+        match self {
+            Self::Plan(filing) => {
+                if filing.on(answer, cx)?.is_some() {
+                    *self = Self::Baseline(None);
+                }
+            }
+            Self::Baseline(gate) => {
+                if baseline(gate, answer, cx) {
+                    self.go_on(cx);
+                }
+            }
+            Self::Implementation(change) => {
+                let task = change.goal().task().and_then(|task| cx.book.tasks.get(task.index()));
+                let task = task.map(|task| (task.number, task.title.clone()));
+                if let (Some(Changed::Committed(commit)), Some((task, title))) =
+                    (change.on(answer, cx)?, task)
+                {
+                    cx.tell(EventKind::TaskAccepted { task, title, commit });
+                    self.go_on(cx);
+                }
+            }
+            Self::Review(round) => {
+                if round.on(answer, cx)?.is_some() {
+                    self.go_on(cx);
+                }
+            }
+            Self::Waive(tidy) => {
+                if tidy.on(answer, cx)?.is_some() {
+                    self.go_on(cx);
+                }
+            }
+            Self::Finalize(finalize) => match finalize.on(answer, cx)? {
+                Some(Finalized::Verified) => *self = Self::Statistics,
+                Some(Finalized::Repaired { before }) => match Round::last_look(before, cx.book) {
+                    Some(round) => *self = Self::Review(Box::new(round)),
+                    None => self.go_on(cx),
+                },
+                None => {}
+            },
+            Self::Statistics => {
+                if let Answer::Diffed(diff) = answer {
+                    let (files, insertions, deletions) =
+                        (diff.files.len(), diff.insertions, diff.deletions);
+                    cx.book.diff_stat = Some(DiffStat { files, insertions, deletions });
+                    self.close(cx);
+                }
+            }
+            Self::Archive(filing) => match filing.on(answer, cx)? {
+                Some(Filed::Done) => *self = Self::Complete,
+                Some(Filed::Overtaken) => self.go_on(cx),
+                None => {}
+            },
+            Self::Complete => {}
+        }
+        Ok(())
+    }
+
+    fn close(&mut self, cx: &mut Context<'_>) {
+        if cx.book.report_only {
+            cx.queue(Chore::Remove);
+        }
+        let filing = cx.book.plan.as_ref().filter(|plan| plan.path != plan.archive);
+        *self = filing.map_or(Self::Complete, |_| Self::Archive(Filing::archive(&cx.site.tip)));
+    }
+
+    /// Gives up a [closing](Self::is_closing) stage that the repository would not carry out.
+    pub(super) fn forgo(&mut self, error: &str, cx: &mut Context<'_>) {
+        match self {
+            Self::Statistics => {
+                cx.warn(format!("The size of the change is unknown: {error}"));
+                self.close(cx);
+            }
+            Self::Archive(filing) => {
+                filing.give_up(error, cx);
+                *self = Self::Complete;
+            }
+            _ => cx.warn(format!("The worktree could not be tidied: {error}")),
+        }
+    }
+
+    /// Waives the unpassed stages of this round, or finalize.
+    pub(super) fn waive(&mut self, reason: &str, cx: &mut Context<'_>) {
+        let stages = match self {
+            Self::Review(round) => cx.book.waive_round(round.index()),
+            _ => vec![FINALIZE.to_owned()],
+        };
+        for stage in stages {
+            let waiver = Waiver {
+                stage,
+                reason: reason.to_owned(),
+                commit: cx.site.tip.clone(),
+                at: cx.now,
+            };
+            cx.book.waivers.push(waiver.clone());
+            cx.tell(EventKind::Waived(waiver));
+        }
+        *self = Self::Waive(Tidy::with_leave());
+    }
+}
+
+/// Returns whether it is now known how each check stands.
+fn baseline(gate: &mut Option<Gate>, answer: Answer, cx: &mut Context<'_>) -> bool {
+    let Some(running) = gate else {
+        *gate = Some(Gate::new(Mode::Measure));
+        return cx.book.checks.is_empty();
+    };
+    let Some(gated) = running.on(answer, cx) else { return false };
+    if gated.result == Ruling::Unfinished {
+        *gate = None;
+        return false;
+    }
+    Check::arm(&mut cx.book.checks, &gated.tree);
+    for check in cx.book.checks.clone() {
+        if check.standing() == CheckStanding::Failing && !check.gates {
+            let (command, output) = (check.label(), check.output().to_owned());
+            cx.tell(EventKind::FailingAtStart { command, output });
+        }
+    }
+    if gated.rewritten && gated.tree == cx.site.tree {
+        cx.set_aside(Scope::Work, "files that a check rewrote before the first task");
+    }
+    true
+}

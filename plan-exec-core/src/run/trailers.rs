@@ -1,0 +1,109 @@
+//! The marks by which a commit is known as ours, with or without the registry.
+
+use std::fmt;
+
+use super::Book;
+use crate::id::{CommitId, RunId};
+use crate::plan::TaskNumber;
+use crate::ports::Commit;
+use crate::text;
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(super) struct Trailers {
+    pub(super) run: RunId,
+    pub(super) plan: Option<String>,
+    pub(super) task: Option<TaskNumber>,
+    /// For a commit that is no task's.
+    pub(super) stage: Option<String>,
+}
+
+impl Trailers {
+    pub(super) const PLAN_STAGE: &str = "plan";
+    pub(super) const ARCHIVE_STAGE: &str = "archive";
+
+    pub(super) fn of_task(book: &Book, task: TaskNumber) -> Self {
+        Self { task: Some(task), stage: None, ..Self::of_stage(book, "") }
+    }
+
+    pub(super) fn of_stage(book: &Book, stage: &str) -> Self {
+        Self {
+            run: book.id.clone(),
+            plan: book.plan.as_ref().map(|plan| plan.path.to_string()),
+            task: None,
+            stage: Some(stage.to_owned()),
+        }
+    }
+
+    /// Hooks add paragraphs of their own, so the trailers may be anywhere below the subject. A squash
+    /// merge quotes them indented, which does not count.
+    pub(super) fn read(message: &str) -> Option<Self> {
+        let value = |key: &str| {
+            message.lines().skip(1).filter_map(|line| line.strip_prefix(key)).last().map(str::trim)
+        };
+        Some(Self {
+            run: value("Plan-Exec-Run:")?.parse().ok()?,
+            plan: value("Plan-Exec-Plan:").map(str::to_owned),
+            task: value("Plan-Exec-Task:").and_then(|task| TaskNumber::new(task.parse().ok()?)),
+            stage: value("Plan-Exec-Stage:").map(str::to_owned),
+        })
+    }
+
+    /// A whole commit message. `subject` may come from a plan or an agent.
+    pub(super) fn below(&self, subject: &str, body: &str) -> String {
+        let body = if body.is_empty() { String::new() } else { format!("{body}\n\n") };
+        format!("{}\n\n{body}{self}", text::one_line(subject, 200))
+    }
+}
+
+impl fmt::Display for Trailers {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        writeln!(f, "Plan-Exec-Run: {}", self.run)?;
+        self.plan.iter().try_for_each(|plan| writeln!(f, "Plan-Exec-Plan: {plan}"))?;
+        self.task.iter().try_for_each(|task| writeln!(f, "Plan-Exec-Task: {task}"))?;
+        self.stage.iter().try_for_each(|stage| writeln!(f, "Plan-Exec-Stage: {stage}"))
+    }
+}
+
+/// What a branch's history says of an unfinished run of one plan.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) struct Footprints {
+    /// The commit that it started from.
+    pub(crate) base: CommitId,
+    /// Where it last recorded a new version of the plan.
+    pub(crate) plan_commit: Option<CommitId>,
+    /// Its last commit, or `base` if it made none.
+    pub(crate) tip: Commit,
+}
+
+impl Footprints {
+    /// Reads `log`, newest first. `claimed_start` is the base according to a claim on the worktree.
+    ///
+    /// Commits of a run that `is_known` to the registry, and all before an archive, are history.
+    pub(crate) fn read(
+        log: &[Commit],
+        plan: &str,
+        claimed_start: Option<&CommitId>,
+        is_known: impl Fn(&RunId) -> bool,
+    ) -> Option<Self> {
+        let start = log.iter().position(|commit| Some(&commit.id) == claimed_start);
+        let marked = log.iter().take(start.unwrap_or(log.len())).enumerate();
+        let marked: Vec<_> = marked
+            .filter_map(|(index, commit)| Some((index, Trailers::read(&commit.message)?)))
+            .filter(|(_, trailers)| trailers.plan.as_deref() == Some(plan))
+            .collect();
+        let is = |trailers: &Trailers, stage| trailers.stage.as_deref() == Some(stage);
+        let is_history = |it: &Trailers| is(it, Trailers::ARCHIVE_STAGE) || is_known(&it.run);
+        let ours = &marked[..marked.iter().take_while(|(_, it)| !is_history(it)).count()];
+
+        let (tip, base) = match (ours.first(), ours.last()) {
+            (Some((newest, _)), Some((oldest, _))) => (*newest, start.unwrap_or(oldest + 1)),
+            _ => start.filter(|_| marked.is_empty()).map(|start| (start, start))?,
+        };
+        let plan_commit = ours.iter().find(|(_, trailers)| is(trailers, Trailers::PLAN_STAGE));
+        Some(Self {
+            base: log.get(base).or(log.last())?.id.clone(),
+            plan_commit: plan_commit.map(|(index, _)| log[*index].id.clone()),
+            tip: log[tip].clone(),
+        })
+    }
+}
