@@ -8,11 +8,32 @@ pub mod agent;
 #[cfg(feature = "bridge")]
 pub mod bridge;
 pub mod disk;
-#[cfg(any(feature = "git", feature = "store"))]
+#[cfg(any(feature = "git", feature = "progress", feature = "store"))]
 mod error;
 #[cfg(feature = "git")]
 pub mod git;
 #[cfg(feature = "host")]
 pub mod host;
+#[cfg(feature = "progress")]
+pub mod projection;
 #[cfg(feature = "store")]
 pub mod store;
+
+/// An engine for this machine, with its registry in `home` and a progress log in each worktree.
+///
+/// The program must call [`bridge::supervise_if_asked`] first in `main`.
+#[cfg(all(feature = "bridge", feature = "progress", feature = "store"))]
+pub fn local_engine(home: &camino::Utf8Path) -> plan_exec_core::Engine {
+    use std::sync::Arc;
+
+    let (host, store) = (Arc::new(host::LocalHost), Arc::new(store::FileStore::new(home)));
+    plan_exec_core::Engine {
+        clock: host.clone(),
+        files: host.clone(),
+        host,
+        repository: Arc::new(git::Git::new()),
+        bridge: Arc::new(bridge::LocalBridge::new(home)),
+        projections: vec![Arc::new(projection::ProgressLog::new(store.clone()))],
+        store,
+    }
+}

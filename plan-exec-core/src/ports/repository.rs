@@ -104,10 +104,10 @@ pub trait Repository: Send + Sync {
         keep: &RefName,
     ) -> Result<(), PortError>;
 
-    /// Merges the difference from the commit `from` to `tree` into the index and the files, which are
+    /// Merges the difference from `from`, an ancestor of HEAD, to `tree` into the index and the files, which are
     /// as at HEAD or as an earlier call left them. HEAD stays, and no merge is left under way.
     ///
-    /// Returns the paths that conflict. Those hold conflict markers, and are not staged.
+    /// Returns the paths that conflict. Those hold both sides, between conflict markers.
     async fn apply(
         &self,
         writer: &Writer,

@@ -7,7 +7,7 @@ use std::fs;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use gix::ObjectId;
-use plan_exec_core::ports::RawPath;
+use plan_exec_core::ports::{PortError, RawPath};
 
 use super::fence::Turn;
 use super::layout::{Layout, resolve, resolve_parent};
@@ -49,6 +49,22 @@ pub(super) fn build(turn: &Turn, tip: ObjectId, copy: &[String]) -> Result<()> {
         copy_ignored(source, &worktree, copy)?;
     }
     fs::remove_file(&marker).and_then(|()| flush_parent(&marker)).doing(marking)
+}
+
+/// Undoes [`build`]. The directory goes before git's record of it, so a repeat still finds the record.
+pub(super) fn remove(turn: &Turn) -> Result<()> {
+    let Turn { git, place, .. } = turn;
+    if place.is_in_place() {
+        return Err(PortError::new(format!("{} is not ours to remove", place.worktree)));
+    }
+    let root = resolve_parent(&place.worktree)?;
+    let shared = Worktree::shared(git, &resolve(&place.repository)?)?;
+    for directory in [Some(root.clone()), registration(&shared.layout, &root)?].iter().flatten() {
+        if_present(fs::remove_dir_all(directory)).doing(format_args!("remove {directory}"))?;
+    }
+    stale_locks::clear_shared(&shared.layout, git.patience)?;
+    stale_locks::clear_for_ref(&shared.layout, &turn.branch(), git.patience)?;
+    turn.command(&shared.root)?.args(["update-ref", "-d", &turn.branch()]).run()
 }
 
 /// Git writes the index after the last file of a checkout.

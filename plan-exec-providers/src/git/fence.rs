@@ -17,7 +17,7 @@ use plan_exec_core::ports::{Place, PortError, Writer};
 use super::layout::resolve_parent;
 use super::process::{self, Run};
 use super::refs::HEADS;
-use super::worktree::Worktree;
+use super::worktree::{Worktree, object_id};
 use super::{Git, files, stale_locks};
 use crate::disk::{Flush, Lock, if_present, write_atomic};
 use crate::error::{Doing, Result};
@@ -135,6 +135,26 @@ impl Turn {
         stale_locks::clear_for_ref(&worktree.layout, name, self.git.patience)?;
         let arguments = ["update-ref", "--no-deref", "-m", "plan-exec", name, &commit.to_string()];
         self.command(&worktree.root)?.args(arguments).run()
+    }
+
+    /// A commit for our own use, which must not fail for want of the user's identity or key.
+    pub(super) fn commit_tree(
+        &self,
+        worktree: &Worktree,
+        tree: ObjectId,
+        parents: &[ObjectId],
+        message: &str,
+    ) -> Result<ObjectId> {
+        let mut command = self.command(&worktree.root)?;
+        for role in ["AUTHOR", "COMMITTER"] {
+            command.env(format!("GIT_{role}_NAME"), "plan-exec");
+            command.env(format!("GIT_{role}_EMAIL"), "plan-exec@localhost");
+        }
+        command.args(["commit-tree", "--no-gpg-sign", "-m", message, &tree.to_string()]);
+        for parent in parents {
+            command.args(["-p", &parent.to_string()]);
+        }
+        object_id(command.line()?)
     }
 
     /// Points a worktree's HEAD at the run's branch, and changes no file.

@@ -2,6 +2,7 @@
 //!
 //! [`Git`] implements the port. The functions serve a bridge, which launches work in a worktree.
 
+mod apply;
 mod build;
 mod commit;
 mod diff;
@@ -221,6 +222,16 @@ impl Repository for Git {
             rewind::set_aside(turn, worktree, tip, paths, &keep)
         })
         .await
+    }
+
+    async fn apply(&self, writer: &Writer, from: &CommitId, tree: &TreeId) -> Result<Vec<RawPath>> {
+        let (from, tree) = (object_id(from.as_str())?, object_id(tree.as_str())?);
+        self.write(writer, move |turn, worktree| apply::apply(turn, worktree, from, tree)).await
+    }
+
+    async fn remove(&self, writer: &Writer) -> Result<()> {
+        let writer = writer.clone();
+        self.unblock(move |git| build::remove(&Turn::take(git, &writer)?)).await
     }
 
     async fn write_file(&self, writer: &Writer, path: &Utf8Path, text: &str) -> Result<()> {

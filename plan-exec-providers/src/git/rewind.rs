@@ -16,7 +16,7 @@ use super::index::{Index, Listing};
 use super::process::Run;
 use super::status;
 use super::tree::{Entries, Paths};
-use super::worktree::{Worktree, object_id};
+use super::worktree::Worktree;
 use crate::error::{Doing, Result};
 
 pub(super) fn fold(turn: &Turn, worktree: &Worktree, tip: ObjectId, keep: &RefName) -> Result<()> {
@@ -190,18 +190,8 @@ impl Rewind<'_> {
         self.turn.set_ref(self.worktree, self.keep.as_str(), joined)
     }
 
-    /// Safekeeping must not fail for want of the user's identity or key.
     fn commit(&self, tree: ObjectId, parents: &[ObjectId], message: &str) -> Result<ObjectId> {
-        let mut command = self.turn.command(&self.worktree.root)?;
-        for role in ["AUTHOR", "COMMITTER"] {
-            command.env(format!("GIT_{role}_NAME"), "plan-exec");
-            command.env(format!("GIT_{role}_EMAIL"), "plan-exec@localhost");
-        }
-        command.args(["commit-tree", "--no-gpg-sign", "-m", message, &tree.to_string()]);
-        for parent in parents {
-            command.args(["-p", &parent.to_string()]);
-        }
-        object_id(command.line()?)
+        self.turn.commit_tree(self.worktree, tree, parents, message)
     }
 
     /// Does the same in a submodule, under the same ref of its own repository.

@@ -10,7 +10,7 @@ use std::io::{self, Read};
 use std::time::Duration;
 
 use async_trait::async_trait;
-use camino::Utf8Path;
+use camino::{Utf8Path, Utf8PathBuf};
 use plan_exec_core::Timestamp;
 use plan_exec_core::ports::{Clock, FileError, Files, Host, PortError, ProcessIdentity};
 use rustix::fs::{Mode, OFlags};
@@ -58,6 +58,11 @@ impl Files for LocalHost {
     async fn read(&self, path: &Utf8Path, max_bytes: usize) -> Result<Option<String>, FileError> {
         let path = path.to_owned();
         blocking::unblock(move || read_text(&path, max_bytes)).await
+    }
+
+    async fn resolve(&self, path: &Utf8Path) -> Result<Option<Utf8PathBuf>, PortError> {
+        if_present(path.canonicalize_utf8())
+            .map_err(|error| PortError::new(format!("cannot reach {path}: {error}")))
     }
 }
 

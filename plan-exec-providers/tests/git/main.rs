@@ -3,6 +3,7 @@
 #![cfg(test)]
 #![cfg(feature = "git")]
 
+mod applying;
 mod building;
 mod changing;
 mod committing;
