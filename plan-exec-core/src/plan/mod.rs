@@ -25,6 +25,7 @@ mod compare;
 mod diagnostic;
 mod diff;
 mod excuse;
+mod import;
 mod manual;
 mod pairing;
 mod parse;
@@ -37,6 +38,7 @@ use std::sync::Arc;
 pub use adopt::OwnTicks;
 pub use compare::{Edit, EditRules, Tampering};
 pub use diagnostic::{Diagnostic, InvalidPlan, Severity};
+pub use import::{ImportChange, Imported, NotImportable, import};
 pub use manual::ManualStep;
 pub use task::{Dependencies, Item, Task, TaskNumber};
 
