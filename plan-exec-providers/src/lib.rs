@@ -19,7 +19,8 @@ pub mod projection;
 #[cfg(feature = "store")]
 pub mod store;
 
-/// An engine for this machine, with its registry in `home` and a progress log in each worktree.
+/// An engine for this machine, with its registry and worktrees in `home`, an absolute path, and
+/// a progress log in each worktree.
 ///
 /// The program must call [`bridge::supervise_if_asked`] first in `main`.
 #[cfg(all(feature = "bridge", feature = "progress", feature = "store"))]
@@ -33,6 +34,7 @@ pub fn local_engine(home: &camino::Utf8Path) -> plan_exec_core::Engine {
         host,
         repository: Arc::new(git::Git::new()),
         bridge: Arc::new(bridge::LocalBridge::new(home)),
+        worktrees: home.join("worktrees"),
         projections: vec![Arc::new(projection::ProgressLog::new(store.clone()))],
         store,
     }

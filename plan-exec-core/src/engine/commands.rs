@@ -15,6 +15,16 @@ use crate::run::{Command, Run, Status};
 /// How long `cancel --force` tries for a proof before it does without.
 const FORCE_AFTER: Duration = Duration::from_secs(10);
 
+/// Where a note went.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Steered {
+    /// A running agent took it.
+    Live,
+    /// It waits for the next agent that writes.
+    NextPrompt,
+}
+
 impl Engine {
     /// Lets what runs finish, and starts nothing more. It is judged on resume, and the next agent that
     /// writes gets `note`. Returns at once.
@@ -22,9 +32,18 @@ impl Engine {
         Ok(self.apply(run, Command::Pause { note }).await?.run)
     }
 
-    /// Passes a note on to the next agent that writes.
-    pub async fn steer(&self, run: &RunId, note: String) -> Result<Run, Error> {
-        Ok(self.apply(run, Command::Note(note)).await?.run)
+    /// Gets a note to the agents that are writing now, if any will take it, or else to the next one.
+    pub async fn steer(&self, run: &RunId, note: String) -> Result<Steered, Error> {
+        let (record, command) = (self.load(run).await?, Command::Note(note.clone()));
+        record.admits(&command)?;
+        let mut taken = false;
+        for operation in record.operations().filter(|operation| operation.purpose.takes_notes()) {
+            taken |= self.bridge.steer(&operation.tracked, &note).await == Ok(true);
+        }
+        if taken {
+            return Ok(Steered::Live);
+        }
+        self.apply(run, command).await.map(|_| Steered::NextPrompt)
     }
 
     /// Stops what runs and ends the run for good. The worktree and the branch stay.

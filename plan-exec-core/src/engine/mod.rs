@@ -14,7 +14,10 @@ mod trace;
 
 use std::sync::Arc;
 
+use camino::Utf8PathBuf;
+
 pub use cleanup::{Cleanup, Retired};
+pub use commands::Steered;
 pub use controller::Controller;
 pub use inquiry::{Listing, UnreadableRun};
 pub use resume::{PlanAnswer, Resume};
@@ -41,6 +44,8 @@ pub struct Engine {
     pub repository: Arc<dyn Repository>,
     /// Whatever runs agents, checks and commits.
     pub bridge: Arc<dyn Bridge>,
+    /// The absolute path of a directory outside any repository, in which worktrees are made.
+    pub worktrees: Utf8PathBuf,
     /// Views to keep up to date.
     pub projections: Vec<Arc<dyn Projection>>,
 }

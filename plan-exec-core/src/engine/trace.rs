@@ -102,7 +102,7 @@ impl Engine {
         &self,
         trace: Trace,
         located: &Located,
-        isolation: &Isolation,
+        isolation: Isolation,
         config: Config,
     ) -> Result<RunId, Error> {
         let Trace { branch, worktree, footprints: Footprints { base, plan_commit, tip } } = trace;

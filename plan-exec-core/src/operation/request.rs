@@ -124,6 +124,8 @@ pub enum Role {
     Qa,
     /// Repairs a check that the plan names and that has never passed.
     Finalizer,
+    /// Reads a finished set against its objectives.
+    Verifier,
 }
 
 impl Role {
@@ -136,6 +138,7 @@ impl Role {
             Self::Judge => "judge",
             Self::Qa => "qa",
             Self::Finalizer => "finalizer",
+            Self::Verifier => "verifier",
         }
     }
 
@@ -143,7 +146,7 @@ impl Role {
     pub fn access(self) -> Access {
         match self {
             Self::Worker | Self::Fixer | Self::Finalizer => Access::Write,
-            Self::Reviewer | Self::Judge | Self::Qa => Access::Read,
+            Self::Reviewer | Self::Judge | Self::Qa | Self::Verifier => Access::Read,
         }
     }
 }

@@ -39,6 +39,13 @@ pub trait Bridge: Send + Sync {
     /// The request is never lost, even if it overtakes the launch. Repeating it is harmless.
     async fn stop(&self, operation: &Tracked) -> Result<(), PortError>;
 
+    /// Hands a note to a running agent, and returns whether the agent took it. Otherwise the note goes
+    /// into the next prompt, so when in doubt answer `false`.
+    async fn steer(&self, operation: &Tracked, note: &str) -> Result<bool, PortError> {
+        let _ = (operation, note);
+        Ok(false)
+    }
+
     /// The claims on a worktree, from any run and any registry. Changes nothing.
     ///
     /// A claim that has ended stays until the next launch there, as a trace of its run.

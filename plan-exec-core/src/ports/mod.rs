@@ -7,6 +7,7 @@ mod bridge;
 mod host;
 mod projection;
 mod repository;
+mod review_provider;
 mod store;
 
 pub use bridge::{Activity, Bridge, Claim, Observation, Tracked};
@@ -16,6 +17,7 @@ pub use repository::{
     Branch, Checkout, Commit, Diff, FileChange, Head, Lineage, Origin, Place, RawPath, Repository,
     Source, Writer,
 };
+pub use review_provider::{ReviewProvider, WithReviewProvider};
 pub use store::{Admission, Store, Swap};
 
 /// A port could not do what was asked. The message names the cause and, where known, the cure.

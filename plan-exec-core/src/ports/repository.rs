@@ -75,10 +75,11 @@ pub trait Repository: Send + Sync {
     ) -> Result<Diff, PortError>;
 
     /// A write that changes nothing: once it returns, no earlier epoch is writing or ever will. A
-    /// controller calls it before it does anything else. The worktree need not exist.
+    /// controller calls it before it does anything else, so it alone must leave git's lock files be: an
+    /// operation may still be running. The worktree need not exist.
     async fn fence(&self, writer: &Writer) -> Result<(), PortError>;
 
-    /// Makes the worktree exist, with its branch checked out. A missing branch starts at `tip`.
+    /// Makes the worktree, on its branch, unless it is there. A missing branch starts at `tip`.
     ///
     /// It gets the submodules that the source checkout has, and a copy of the source's ignored files
     /// that match the pathspecs in `copy`. Anything else at its path is moved aside, not deleted.
@@ -127,6 +128,10 @@ pub trait Repository: Send + Sync {
         path: &Utf8Path,
         text: &str,
     ) -> Result<(), PortError>;
+
+    /// Deletes a file, if it is there, under the rules of [`write_file`](Self::write_file). It is called
+    /// only for a file that a commit holds.
+    async fn delete_file(&self, writer: &Writer, path: &Utf8Path) -> Result<(), PortError>;
 
     /// Renames a file under the rules of [`write_file`](Self::write_file). It never overwrites, and
     /// does nothing if `from` is gone and `to` is there.

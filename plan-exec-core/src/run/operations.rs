@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::step::Slot;
 use crate::Timestamp;
 use crate::id::{Digest, Handle, OperationId, RunId};
-use crate::operation::{Outcome, Request, Role};
+use crate::operation::{Access, Outcome, Request, Role};
 use crate::plan::TaskNumber;
 use crate::ports::Tracked;
 
@@ -74,6 +74,13 @@ pub enum Purpose {
     Commit,
     /// Something that an earlier run left running in the worktree.
     Inherited,
+}
+
+impl Purpose {
+    /// A reader must not be steered, or its verdict would be the user's.
+    pub(crate) fn takes_notes(&self) -> bool {
+        matches!(self, Self::Agent { role, .. } if role.access() == Access::Write)
+    }
 }
 
 impl fmt::Display for Purpose {

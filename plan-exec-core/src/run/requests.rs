@@ -96,7 +96,7 @@ impl Run {
         Ok(())
     }
 
-    fn admits(&self, command: &Command) -> Result<(), Refusal> {
+    pub(crate) fn admits(&self, command: &Command) -> Result<(), Refusal> {
         let (run, status) = (self.id().clone(), self.status());
         let note = match command {
             Command::Pause { note } | Command::Resume(Resumption { note, .. }) => note.as_ref(),

@@ -74,6 +74,10 @@ pub(super) fn write_pointer(root: &Utf8Path, pointer: &str) -> io::Result<()> {
     through_draft(root, root.join(".git").as_ref(), |draft| fs::write(draft, pointer))
 }
 
+pub(super) fn delete(root: &Utf8Path, path: &Utf8Path) -> Result<()> {
+    confine(root, path).and_then(|_| discard(&root.join(path)))
+}
+
 pub(super) fn rename(root: &Utf8Path, from: &Utf8Path, to: &Utf8Path) -> Result<()> {
     // A link moves as itself, so the last step is not followed.
     let locate = |path| confine(root, path).and_then(|_| resolve_parent(&root.join(path)));

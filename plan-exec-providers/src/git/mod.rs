@@ -239,6 +239,11 @@ impl Repository for Git {
         self.write(writer, move |_, worktree| files::write(&worktree.root, &path, &text)).await
     }
 
+    async fn delete_file(&self, writer: &Writer, path: &Utf8Path) -> Result<()> {
+        let path = path.to_owned();
+        self.write(writer, move |_, worktree| files::delete(&worktree.root, &path)).await
+    }
+
     async fn move_file(&self, writer: &Writer, from: &Utf8Path, to: &Utf8Path) -> Result<()> {
         let (from, to) = (from.to_owned(), to.to_owned());
         self.write(writer, move |_, worktree| files::rename(&worktree.root, &from, &to)).await

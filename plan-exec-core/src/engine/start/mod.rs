@@ -30,13 +30,10 @@ pub struct Start {
 }
 
 /// Where a run works.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Isolation {
     /// On a new branch from HEAD, in a new worktree. The source checkout is never touched.
-    Worktree {
-        /// The absolute path of a directory outside the repository, to make the worktree in.
-        under: Utf8PathBuf,
-    },
+    Worktree,
     /// On the current branch, in the checkout itself, which must be clean but for the plan.
     InPlace,
 }
@@ -97,7 +94,7 @@ impl Engine {
         let source = &located.source;
         let (branch, head) = self.ready_to_commit(source).await?;
         if let Some(trace) = self.find_trace(&located, &runs).await? {
-            let id = self.recover(trace, &located, &isolation, config).await?;
+            let id = self.recover(trace, &located, isolation, config).await?;
             return self.take_over(&id, again).await;
         }
         let plan = self.read_plan(&source.root.join(&located.path)).await?;
@@ -107,7 +104,7 @@ impl Engine {
         let mut dirt = Sieve::fresh().paths_of_work(&self.repository.changes(&source.root).await?);
         dirt.retain(|path| *path != located.path);
         let title = located.path.file_stem().unwrap_or_default();
-        let place = self.place(source, Some(branch), &isolation, title, &book.id).await?;
+        let place = self.place(source, Some(branch), isolation, title, &book.id).await?;
         self.open(book, shelf, place, &head, dirt).await
     }
 
@@ -118,7 +115,7 @@ impl Engine {
         let _admission = self.store.admit().await?;
         let head = match isolation {
             Isolation::InPlace => self.ready_to_commit(&source).await?.1,
-            Isolation::Worktree { .. } => self.head_of(&source).await?,
+            Isolation::Worktree => self.head_of(&source).await?,
         };
         let base = self.repository.fork_point(&source.root, base.as_deref()).await?;
         let base = base.ok_or(Refusal::NoBase)?;
@@ -134,7 +131,7 @@ impl Engine {
         }
         let dirt = Sieve::fresh().paths_of_work(&self.repository.changes(&source.root).await?);
         let place =
-            self.place(&source, source.branch.clone(), &isolation, "review", &book.id).await?;
+            self.place(&source, source.branch.clone(), isolation, "review", &book.id).await?;
         self.open(book, Shelf::default(), place, &head, dirt).await
     }
 

@@ -17,13 +17,13 @@ impl Engine {
         &self,
         source: &Source,
         current: Option<BranchName>,
-        isolation: &Isolation,
+        isolation: Isolation,
         title: &str,
         run: &RunId,
     ) -> Result<Place, Error> {
         let (worktree, branch) = match isolation {
             Isolation::InPlace => (source.root.clone(), current.ok_or(Refusal::DetachedHead)?),
-            Isolation::Worktree { under } => {
+            Isolation::Worktree => {
                 // Git cannot have both a branch and a directory of branches under one name.
                 let branches = self.repository.branches(&source.root, BRANCH_PREFIX).await?;
                 let is_a_branch =
@@ -31,7 +31,7 @@ impl Engine {
                 let (name, joint) = (slug(title), if is_a_branch { '-' } else { '/' });
                 let project = slug(source.root.file_name().unwrap_or_default());
                 let branch = BranchName::new(format!("{BRANCH_PREFIX}{joint}{name}-{run:.6}"));
-                (under.join(format!("{project}-{name}-{run}")), branch)
+                (self.worktrees.join(format!("{project}-{name}-{run}")), branch)
             }
         };
         Ok(Place {

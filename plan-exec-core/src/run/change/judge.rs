@@ -253,7 +253,8 @@ impl Change {
         }
     }
 
-    fn work(&mut self, cx: &Context<'_>) -> Flow<Changed> {
+    fn work(&mut self, cx: &mut Context<'_>) -> Flow<Changed> {
+        self.notes.append(&mut cx.book.notes);
         self.go(if self.patience.waiting_until(cx.now).is_some() { Step::Wait } else { Step::Work })
     }
 

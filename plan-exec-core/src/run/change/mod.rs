@@ -41,6 +41,8 @@ pub(super) struct Change {
     feedback: Option<String>,
     /// Whether no agent has been launched since that rejection.
     agent_is_due: bool,
+    /// From the user, until an agent has had its turn with them.
+    notes: Vec<String>,
     /// The conversation that gets the feedback, if it is not for a fresh agent.
     follow_up: Option<Conversation>,
     /// The plan as it will be accepted, once this turn has been judged fit for the gate.
@@ -117,6 +119,7 @@ impl Change {
             turn: None,
             feedback: None,
             agent_is_due: false,
+            notes: Vec::new(),
             follow_up: None,
             draft: None,
             restaged: Restaged::default(),
@@ -236,7 +239,7 @@ impl Change {
         if had_its_turn? {
             self.follow_up = None;
             self.turn = Some(Turn::read(outcome));
-            cx.book.notes.clear();
+            self.notes.clear();
         }
         Ok(())
     }
@@ -256,7 +259,7 @@ impl Change {
         };
         let values = Values {
             feedback: self.feedback.clone(),
-            notes: &book.notes,
+            notes: &self.notes,
             findings,
             ..cx.values(stage, started.as_deref(), self.goal.task())
         };
