@@ -3,7 +3,7 @@ use camino::Utf8PathBuf;
 use crate::config::ConfigError;
 use crate::id::{BranchName, RunId};
 use crate::liveness::Verdict;
-use crate::plan::InvalidPlan;
+use crate::plan::{InvalidPlan, NotImportable};
 use crate::run::Status;
 use crate::text;
 
@@ -21,6 +21,14 @@ pub enum Refusal {
     /// `text` is what the diagnostics point into.
     #[error("{path} is not a valid plan; `plan-exec check` shows why")]
     InvalidPlan { path: Utf8PathBuf, text: String, faults: InvalidPlan },
+    #[error("{path} cannot be imported: {cause}")]
+    NotImportable { path: Utf8PathBuf, cause: NotImportable },
+    #[error(
+        "{0} holds no wave; name each wave's plan `wave-1-PLAN.md`, `wave-2-PLAN.md` and so on"
+    )]
+    NoWaves(Utf8PathBuf),
+    #[error("this set was finished before wave {0} was added; pass --gaps to run the new waves")]
+    SetIsFinished(u32),
     #[error("{0} is not in a git repository; keep the plan in one, or run `git init`")]
     NotARepository(Utf8PathBuf),
     #[error("the repository has no commit yet; make one first")]

@@ -12,8 +12,8 @@ use crate::operation::Usd;
 use crate::ports::{Activity, Observation};
 use crate::review::Finding;
 use crate::run::{
-    CheckSource, CheckStanding, DiffStat, Halt, Kept, Purpose, Run, Spending, StageReview, Status,
-    TaskState, Unresolved, Wait, Waiver,
+    CheckSource, CheckStanding, DiffStat, Halt, Kept, Purpose, Run, SetState, Spending,
+    StageReview, Status, TaskState, Unresolved, Wait, Waiver,
 };
 use crate::{Timestamp, time};
 
@@ -33,9 +33,12 @@ pub struct Report {
     pub verdict: Verdict,
     /// The stage that the run is in.
     pub stage: String,
+    /// How far the set is, if the run is of one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub set_state: Option<SetState>,
     /// Why it is paused or failed, with the output or difference behind that.
     pub error: Option<String>,
-    /// The plan's path in the worktree. A review of a branch has none.
+    /// The path in the worktree of the plan, or of the set. A review of a branch has none.
     pub plan: Option<Utf8PathBuf>,
     /// Where the plan is now, if it has been archived.
     pub archived_plan: Option<Utf8PathBuf>,
@@ -99,6 +102,12 @@ pub struct Report {
 pub struct TaskReport {
     /// Its number in the plan.
     pub number: u32,
+    /// Its wave, in a set.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub wave: Option<u32>,
+    /// Its own worktree, while it runs beside other tasks.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub worktree: Option<Utf8PathBuf>,
     /// Its title.
     pub title: String,
     /// How far it is.
@@ -150,7 +159,15 @@ impl Report {
     /// The report on `run`.
     pub fn of(run: &Run, evidence: &Evidence) -> Self {
         let (book, place) = (&run.book, run.place());
-        let tasks = run.tasks().iter().map(|task| TaskReport {
+        let tasks = book.all_tasks().map(|(wave, task)| TaskReport {
+            wave,
+            worktree: run
+                .places()
+                .find(|(lane, _)| {
+                    *lane == Some(task.number)
+                        && wave == book.set.as_ref().and_then(|set| set.current)
+                })
+                .map(|(_, place)| place.worktree.clone()),
             number: task.number.get(),
             title: task.title.clone(),
             state: task.state,
@@ -185,6 +202,7 @@ impl Report {
             status: run.status(),
             verdict: Verdict::of(run, evidence),
             stage: run.stage().to_owned(),
+            set_state: run.set_state(evidence.merged),
             error: run.halt().map(Halt::explanation),
             plan: run.plan_path(),
             archived_plan: archived.map(|plan| place.worktree.join(&plan.archive)),
@@ -204,7 +222,7 @@ impl Report {
             operations: operations.collect(),
             wait: run.wait(evidence.now).cloned(),
             kept: book.kept.clone(),
-            left_out: run.site.left_out().map(str::to_owned).collect(),
+            left_out: run.site().left_out().map(str::to_owned).collect(),
             warnings: book.warnings.clone(),
             degraded: book.degraded.clone(),
             cost: book.spending.cost(),

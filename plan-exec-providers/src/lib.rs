@@ -35,7 +35,10 @@ pub fn local_engine(home: &camino::Utf8Path) -> plan_exec_core::Engine {
         repository: Arc::new(git::Git::new()),
         bridge: Arc::new(bridge::LocalBridge::new(home)),
         worktrees: home.join("worktrees"),
-        projections: vec![Arc::new(projection::ProgressLog::new(store.clone()))],
+        projections: vec![
+            Arc::new(projection::ProgressLog::new(store.clone())),
+            Arc::new(projection::Handoff),
+        ],
         store,
     }
 }

@@ -61,8 +61,8 @@ impl Config {
         profiles.any(|name| self.choose(name).is_ok_and(|choice| kind(&choice.agent.kind)))
     }
 
-    /// These settings as a run keeps them, or what is wrong with them for `plan`.
-    pub(crate) fn frozen(mut self, plan: Option<&Plan>) -> Result<Self, ConfigError> {
+    /// These settings as a run keeps them, or what is wrong with them.
+    pub(crate) fn frozen(mut self) -> Result<Self, ConfigError> {
         self.reviews.retain(|round| !round.is_empty());
         self.checks.retain(|check| !check.trim().is_empty());
         if self.choose(self.profile_for(Role::Reviewer))?.agent.kind == AgentKind::Shell {
@@ -87,7 +87,6 @@ impl Config {
                 )));
             }
         }
-        plan.map_or(Ok(()), |plan| self.can_run(plan))?;
         self.max_cost.map_or(Ok(()), |_| self.can_cap_cost())?;
         Ok(self)
     }

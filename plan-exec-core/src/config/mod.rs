@@ -7,6 +7,7 @@ mod casting;
 mod limits;
 
 use std::collections::BTreeMap;
+use std::num::NonZeroUsize;
 
 use serde::{Deserialize, Serialize};
 
@@ -27,6 +28,10 @@ pub struct Config {
     pub checks: Vec<String>,
     /// The rounds of review, in order. The stages of one round run side by side.
     pub reviews: Vec<Vec<String>>,
+    /// How many tasks may run side by side, each in a worktree of its own.
+    pub jobs: NonZeroUsize,
+    /// Converts the run's copy of a plan that is not in the format. Waves always are.
+    pub import: bool,
     /// Whether a QA agent reads each task's change before it is committed.
     pub qa: bool,
     /// Allows neither manual steps nor changes to the plan's items.
@@ -53,6 +58,8 @@ impl Default for Config {
             model: None,
             checks: Vec::new(),
             reviews: vec![round(&["comprehensive", "smells", Fusion::STAGE]), round(&["critical"])],
+            jobs: NonZeroUsize::MIN,
+            import: false,
             qa: false,
             strict: false,
             max_cost: None,

@@ -6,6 +6,7 @@ use crate::id::RunId;
 use crate::liveness::{Retirement, Verdict};
 use crate::ports::Swap;
 use crate::report::Report;
+use crate::run::Run;
 
 /// Which records to delete.
 #[derive(Debug, Clone, Default)]
@@ -72,8 +73,9 @@ impl Engine {
             {
                 continue;
             }
-            if let Some(run) = run.filter(|_| apply) {
-                self.bridge.release(&run.place().worktree, id).await?;
+            let places = run.iter().filter(|_| apply).flat_map(Run::places);
+            for worktree in places.map(|(_, place)| place.worktree.clone()).collect::<Vec<_>>() {
+                self.bridge.release(&worktree, id).await?;
             }
             return Ok(Some(Retired { id: id.clone(), report }));
         }

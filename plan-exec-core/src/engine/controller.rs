@@ -15,7 +15,7 @@ use super::{Engine, Error};
 use crate::id::OperationId;
 use crate::liveness::Lease;
 use crate::operation::Request;
-use crate::ports::Writer;
+use crate::ports::{Place, Writer};
 use crate::run::{Command, Input, Need, Run, Standing};
 use crate::{Refusal, time};
 
@@ -82,10 +82,11 @@ impl Controller {
     /// run is left paused.
     pub async fn drive_until(mut self, interrupt: impl Future<Output = ()>) -> Result<Run, Error> {
         let mut interrupt = pin!(interrupt.fuse());
-        if self.epoch.is_some()
-            && let Err(error) = self.engine.repository.fence(&self.writer()).await
-        {
-            self.feed(Input::Unfenced(error));
+        let places = self.run().places().filter(|_| self.epoch.is_some());
+        for place in places.map(|(_, place)| place.clone()).collect::<Vec<_>>() {
+            if let Err(error) = self.engine.repository.fence(&self.writer(place)).await {
+                self.feed(Input::Unfenced(error));
+            }
         }
         self.feed(Input::Tick);
         loop {
@@ -96,8 +97,7 @@ impl Controller {
                 self.session.run.lease.release();
                 self.is_saved = false;
             }
-            let only_looks =
-                matches!(needs.as_slice(), [Need::Errand(it)] if !it.must_be_on_record());
+            let only_looks = matches!(needs.as_slice(), [Need::Errand { errand, .. }] if !errand.must_be_on_record());
             let beat_is_due = self.session.run.lease.last_beat_is(Lease::HEARTBEAT, now);
             if !self.is_saved && (!only_looks || beat_is_due) {
                 match self.save().await? {
@@ -131,9 +131,8 @@ impl Controller {
         self.under_way.iter().any(|task| matches!(task, Task::Launch(_) | Task::Errand { .. }))
     }
 
-    fn writer(&self) -> Writer {
-        let run = &self.session.run;
-        Writer { run: run.id().clone(), epoch: self.epoch.unwrap_or(0), place: run.place().clone() }
+    fn writer(&self, place: Place) -> Writer {
+        Writer { run: self.run().id().clone(), epoch: self.epoch.unwrap_or(0), place }
     }
 
     fn feed(&mut self, input: Input) {
@@ -215,14 +214,14 @@ impl Controller {
                     Err(_) => clock.sleep(RETRY_AFTER).map(|()| Input::Tick).await,
                 }
             }),
-            Need::Errand(errand) if !self.is_committed() => {
-                let (engine, writer) = (self.engine.clone(), self.writer());
-                let (tip, shelf) = (self.session.run.tip().clone(), self.session.shelf.clone());
+            Need::Errand { at, place, tip, errand } if !self.is_committed() => {
+                let (engine, writer) = (self.engine.clone(), self.writer(place));
+                let shelf = self.session.shelf.clone();
                 self.spawn(Task::Errand { generation: self.generation }, async move {
-                    Input::Found(engine.perform(errand, &writer, &tip, &shelf).await)
+                    Input::Found(at, engine.perform(errand, &writer, &tip, &shelf).await)
                 });
             }
-            Need::Errand(_) | Need::Wake(_) => {}
+            Need::Errand { .. } | Need::Wake(_) => {}
         }
     }
 

@@ -5,7 +5,7 @@ use camino::Utf8Path;
 use super::Engine;
 use crate::id::{CommitId, Digest};
 use crate::plan::MAX_BYTES;
-use crate::ports::{Checkout, FileError, PortError, Writer};
+use crate::ports::{Checkout, FileError, PortError, RawPath, Writer};
 use crate::run::{Chore, Errand, Found, PlanFile, PlanRecord, Shelf, Sieve, Survey};
 
 /// The most of a diff that a prompt holds. Readers get the names of the files beyond it.
@@ -21,11 +21,15 @@ impl Engine {
     ) -> Result<Found, PortError> {
         let (repository, worktree) = (&self.repository, &writer.place.worktree);
         Ok(match errand {
-            Errand::Build { copy } => {
-                repository.build(writer, tip, &copy).await.map(|()| Found::Done)?
-            }
+            Errand::Build { copy } => repository
+                .build(writer, tip, &copy)
+                .await
+                .map(|()| Found::Done { conflicts: Vec::new() })?,
             Errand::Chore(chore, sieve) => {
-                self.do_chore(chore, &sieve, writer, tip, shelf).await.map(|()| Found::Done)?
+                let conflicts = self.do_chore(chore, &sieve, writer, tip, shelf).await?;
+                Found::Done {
+                    conflicts: conflicts.iter().map(|path| path.text().into_owned()).collect(),
+                }
             }
             Errand::Inspect { plan } => {
                 let checkout = repository.checkout(&writer.place, tip).await?;
@@ -53,6 +57,7 @@ impl Engine {
         })
     }
 
+    /// Returns the paths that conflict.
     async fn do_chore(
         &self,
         chore: Chore,
@@ -60,7 +65,7 @@ impl Engine {
         writer: &Writer,
         tip: &CommitId,
         shelf: &Shelf,
-    ) -> Result<(), PortError> {
+    ) -> Result<Vec<RawPath>, PortError> {
         let (repository, worktree) = (&self.repository, &writer.place.worktree);
         match chore {
             Chore::Fold { keep } => repository.fold(writer, tip, &keep).await,
@@ -68,17 +73,22 @@ impl Engine {
                 let paths = sieve.to_set_aside(&repository.changes(worktree).await?);
                 repository.set_aside(writer, tip, &paths, &keep).await
             }
-            Chore::Apply { from, tree } => repository.apply(writer, &from, &tree).await.map(drop),
+            Chore::Apply { from, tree } => return repository.apply(writer, &from, &tree).await,
             Chore::WritePlan { path, plan, over } => {
                 let plan = shelf.get(&plan).map_err(|halt| PortError::new(halt.to_string()))?;
                 if over.is_some() && self.digest_of(&worktree.join(&path)).await != over {
-                    return Ok(());
+                    return Ok(Vec::new());
                 }
                 repository.write_file(writer, &path, plan.source()).await
             }
             Chore::Move { from, to } => repository.move_file(writer, &from, &to).await,
+            Chore::Write { path, text: Some(text) } => {
+                repository.write_file(writer, &path, &text).await
+            }
+            Chore::Write { path, text: None } => repository.delete_file(writer, &path).await,
             Chore::Remove => repository.remove(writer).await,
-        }
+        }?;
+        Ok(Vec::new())
     }
 
     async fn plan_file(&self, path: &Utf8Path) -> Result<PlanFile, PortError> {

@@ -5,9 +5,9 @@ use camino::Utf8Path;
 use super::session::Session;
 use super::{Engine, Error};
 use crate::Refusal;
-use crate::id::RunId;
+use crate::id::{BranchName, CommitId, RunId};
 use crate::liveness::Evidence;
-use crate::ports::PortError;
+use crate::ports::{Checkout, Head, Lineage, Place, PortError};
 use crate::report::Report;
 use crate::run::{Event, RecordError, Run};
 
@@ -104,6 +104,22 @@ impl Engine {
         Ok((events.collect(), from + lines.len()))
     }
 
+    /// Whether the checkout at `root` has `commit` in its history.
+    pub(super) async fn contains(
+        &self,
+        repository: &Utf8Path,
+        root: &Utf8Path,
+        commit: &CommitId,
+    ) -> Result<bool, PortError> {
+        let (repository, source, worktree) =
+            (repository.to_owned(), root.to_owned(), root.to_owned());
+        let place = Place { repository, source, worktree, branch: BranchName::new("HEAD") };
+        let checkout = self.repository.checkout(&place, commit).await?;
+        Ok(
+            matches!(checkout, Checkout::Present(Head { lineage, .. }) if lineage != Lineage::Diverged),
+        )
+    }
+
     /// Looks at everything that a verdict rests on.
     pub async fn evidence(&self, run: &Run) -> Result<Evidence, PortError> {
         let mut evidence = Evidence {
@@ -113,11 +129,16 @@ impl Engine {
             operations: Vec::new(),
             plan_changed: false,
             checkout: None,
+            merged: false,
         };
         for operation in run.operations() {
             evidence.operations.push(self.bridge.observe(&operation.tracked).await);
         }
         if run.status().is_final() {
+            if run.book.set.is_some() {
+                let Place { repository, source, .. } = run.place();
+                evidence.merged = self.contains(repository, source, run.tip()).await == Ok(true);
+            }
             return Ok(evidence);
         }
         if let (Some(expected), Some(path)) = (run.expected_users_copy(), run.users_copy()) {

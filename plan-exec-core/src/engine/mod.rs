@@ -10,7 +10,6 @@ mod inquiry;
 mod resume;
 mod session;
 mod start;
-mod trace;
 
 use std::sync::Arc;
 

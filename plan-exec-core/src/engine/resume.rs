@@ -5,11 +5,11 @@ use camino::Utf8Path;
 use super::session::Session;
 use super::{Controller, Engine, Error};
 use crate::Refusal;
-use crate::id::{Digest, RunId};
+use crate::id::RunId;
 use crate::liveness::{Evidence, ResumeFlags, Verdict};
 use crate::operation::Usd;
 use crate::ports::{Checkout, Claim, Head, Lineage, Observation};
-use crate::run::{Command, ModelOverride, PlanChoice, Resumption, Run, Sieve};
+use crate::run::{Command, Draft, ModelOverride, PlanChoice, Resumption, Run, Sieve};
 
 /// How to resume a run. The default answers no question.
 #[derive(Debug, Clone, Default)]
@@ -146,7 +146,8 @@ impl Engine {
             ..Resumption::default()
         };
         let run = &session.run;
-        let (Some(answer), Some(users), Some(ours)) = (how.plan, run.users_copy(), run.plan_path())
+        let (Some(answer), Some(users), Some(ours)) =
+            (how.plan, run.users_copy(), run.working_copy())
         else {
             return Ok(resumption);
         };
@@ -157,9 +158,11 @@ impl Engine {
                 PlanChoice::Restore
             }
             PlanAnswer::Adopt => {
-                let plan = self.read_plan(if by_user { &users } else { &ours }).await?;
+                let import = by_user && (run.config().import || run.book.set.is_some());
+                let Draft { plan, file, .. } =
+                    self.read_draft(if by_user { &users } else { &ours }, import).await?;
                 run.config().can_run(&plan)?;
-                resumption.users_copy = by_user.then(|| Digest::of(plan.source()));
+                resumption.users_copy = by_user.then_some(file);
                 let inferred_checks = self.infer_checks(&run.place().source).await;
                 PlanChoice::Adopt { plan: session.shelf.add(plan), by_user, inferred_checks }
             }

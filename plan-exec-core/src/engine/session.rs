@@ -9,7 +9,7 @@ use crate::id::{Digest, RunId};
 use crate::operation::Request;
 use crate::plan::Plan;
 use crate::ports::{PortError, Swap};
-use crate::run::{Command, Input, Output, Run, Shelf};
+use crate::run::{Command, Event, Input, Output, Run, Shelf};
 
 pub(super) struct Session {
     pub(super) run: Run,
@@ -24,15 +24,16 @@ pub(super) struct Session {
 }
 
 impl Session {
-    pub(super) fn new(run: Run, shelf: Shelf) -> Self {
-        let (output, stored_documents) = (Output::default(), BTreeSet::new());
+    pub(super) fn new((run, shelf, events): (Run, Shelf, Vec<Event>)) -> Self {
+        let (output, stored_documents) = (Output { events, launches: Vec::new() }, BTreeSet::new());
         Self { run, shelf, output, stored: None, stored_documents, stored_accepted: None }
     }
 
     pub(super) async fn load(engine: &Engine, id: &RunId) -> Result<Self, Error> {
         let stored = engine.store.load(id).await?;
         let stored = stored.ok_or_else(|| Refusal::NoSuchRun(id.to_string()))?;
-        let mut session = Self::new(UnreadableRun::decode(id, &stored)?, Shelf::default());
+        let mut session =
+            Self::new((UnreadableRun::decode(id, &stored)?, Shelf::default(), Vec::new()));
         session.remember(stored);
         Ok(session)
     }
@@ -97,7 +98,7 @@ impl Session {
     fn remember(&mut self, stored: String) {
         self.stored = Some(stored);
         self.stored_documents = self.run.documents();
-        self.stored_accepted = self.run.book.plan.as_ref().map(|plan| plan.accepted.clone());
+        self.stored_accepted = self.run.site().plan.clone();
     }
 
     fn note_health(&mut self, name: &str, health: Result<(), PortError>) {

@@ -34,4 +34,6 @@ pub struct Evidence {
     pub plan_changed: bool,
     /// What the worktree has checked out, if the run rests and that could be read.
     pub checkout: Option<Checkout>,
+    /// Whether the user's checkout contains the work of a finished set.
+    pub merged: bool,
 }

@@ -52,6 +52,9 @@ pub trait Files: Send + Sync {
     /// A file over `max_bytes`, or one that is not a regular file, is refused without being read.
     async fn read(&self, path: &Utf8Path, max_bytes: usize) -> Result<Option<String>, FileError>;
 
+    /// The names in the directory at `path`, or `None` if no directory is there.
+    async fn list(&self, path: &Utf8Path) -> Result<Option<Vec<String>>, PortError>;
+
     /// `path` made absolute and free of symbolic links, or `None` if nothing is there.
     async fn resolve(&self, path: &Utf8Path) -> Result<Option<Utf8PathBuf>, PortError>;
 }

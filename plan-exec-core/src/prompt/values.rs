@@ -31,12 +31,12 @@ pub(crate) struct Values<'a> {
 pub(crate) struct PlanValues<'a> {
     pub(crate) path: &'a str,
     /// The plan as started, unless it is too long to send.
-    pub(crate) text: Option<&'a str>,
+    pub(crate) text: Option<String>,
     pub(crate) before: &'a str,
     pub(crate) after: &'a str,
     pub(crate) task_count: usize,
     /// The boxes that belong to no task.
-    pub(crate) criteria: Vec<&'a str>,
+    pub(crate) criteria: Vec<String>,
     /// What workers changed in it, ticks aside.
     pub(crate) edits: String,
     pub(crate) manual_steps: Vec<String>,

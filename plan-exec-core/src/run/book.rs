@@ -2,15 +2,15 @@
 
 use std::collections::BTreeMap;
 
-use camino::Utf8PathBuf;
+use camino::{Utf8Path, Utf8PathBuf};
 use serde::{Deserialize, Serialize};
 
-use super::{Check, CheckStanding, EventKind, ModelOverride, Shelf, StageReview};
+use super::{Check, CheckStanding, ModelOverride, Set, StageReview, TaskRecord};
 use crate::Timestamp;
 use crate::config::Config;
 use crate::id::{CommitId, Digest, RefName, RunId};
 use crate::operation::{Usage, Usd};
-use crate::plan::{ManualStep, Plan, Task, TaskNumber};
+use crate::plan::TaskNumber;
 use crate::prompt::Prompts;
 use crate::review::{Ledger, Severity};
 
@@ -20,12 +20,14 @@ pub(crate) struct Book {
     pub(crate) config: Config,
     pub(crate) prompts: Prompts,
     pub(crate) base: CommitId,
-    /// A review of a branch that was made elsewhere has no plan.
+    /// Where the worktrees of tasks that run side by side are made.
+    pub(crate) worktrees: Utf8PathBuf,
+    /// A review of a branch that was made elsewhere has no plan, nor has a set after its last wave.
     pub(crate) plan: Option<PlanRecord>,
+    pub(crate) set: Option<Set>,
     /// Findings are reported and never fixed, and the worktree is a throwaway.
     pub(crate) report_only: bool,
     pub(crate) tasks: Vec<TaskRecord>,
-    pub(crate) checks: Vec<Check>,
     pub(crate) reviews: Vec<StageReview>,
     pub(crate) ledger: Ledger,
     pub(crate) waivers: Vec<Waiver>,
@@ -35,6 +37,8 @@ pub(crate) struct Book {
     pub(crate) notes: Vec<String>,
     /// For the next agent alone.
     pub(crate) next_model: Option<ModelOverride>,
+    /// How many operation ids have been used. It is saved before each launch, so none is used twice.
+    pub(super) launches: u64,
     /// Operations that vanished since one last got anywhere.
     pub(crate) interruptions: u32,
     pub(crate) spending: Spending,
@@ -55,8 +59,8 @@ pub(crate) struct PlanRecord {
     pub(crate) archived: bool,
     /// As started or adopted. Prompts use this one, so no agent writes another's orders.
     pub(crate) started: Digest,
-    /// As of the last accepted commit.
-    pub(crate) accepted: Digest,
+    /// Of the user's file at the start, which is not the plan's own text if that was imported.
+    pub(crate) file: Digest,
     pub(crate) users_copy: UsersCopy,
     /// The open boxes that belong to no task.
     pub(crate) outside: Vec<String>,
@@ -70,66 +74,6 @@ pub(crate) enum UsersCopy {
     Known(Digest),
     /// The run works in place, and something of its own may have changed the file.
     InUse,
-}
-
-/// A task and how it has fared.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct TaskRecord {
-    /// Its number in the plan.
-    pub number: TaskNumber,
-    /// Its title.
-    pub title: String,
-    /// How far it is.
-    pub state: TaskState,
-    /// The attempts that have been judged, the accepted one included.
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub attempts: u32,
-    /// Its commit, unless it is not done or was done before the run.
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub commit: Option<CommitId>,
-    /// The items that it left to a person.
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub manual_steps: Vec<ManualStep>,
-    /// Why QA sent it back, once for each time.
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub qa_failures: Vec<String>,
-    /// What its agents cost, as far as they said.
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub cost: Option<Usd>,
-}
-
-/// Keeps the record of a long plan small, since it is written whole at every step.
-fn is_default<T: Default + PartialEq>(value: &T) -> bool {
-    *value == T::default()
-}
-
-/// How far a task is.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum TaskState {
-    /// Not begun.
-    Pending,
-    /// Begun and not accepted, whatever its boxes say.
-    InProgress,
-    /// Accepted, or ticked before the run began.
-    Done,
-}
-
-impl TaskRecord {
-    /// `task` as `plan` has it. Notes that were already in `earlier` are no manual steps.
-    pub(super) fn read(task: &Task, plan: &Plan, earlier: &Plan, strict: bool) -> Self {
-        let done = task.open_items(strict).next().is_none();
-        Self {
-            number: task.number,
-            title: task.title.clone(),
-            state: if done { TaskState::Done } else { TaskState::Pending },
-            attempts: 0,
-            commit: None,
-            manual_steps: if done { plan.manual_steps(earlier, task.number) } else { Vec::new() },
-            qa_failures: Vec::new(),
-            cost: None,
-        }
-    }
 }
 
 /// The audit record of a `skip`.
@@ -227,17 +171,25 @@ pub enum UnresolvedKind {
 }
 
 impl Book {
-    pub(crate) fn new(id: RunId, config: Config, prompts: Prompts, base: CommitId) -> Self {
-        Self {
+    pub(crate) fn new(
+        id: RunId,
+        config: Config,
+        prompts: Prompts,
+        base: CommitId,
+        worktrees: Utf8PathBuf,
+    ) -> Self {
+        let mut book = Self {
             id,
-            reviews: StageReview::all(&config),
+            reviews: Vec::new(),
+            worktrees,
+            set: None,
+            launches: 0,
             config,
             prompts,
             base,
             plan: None,
             report_only: false,
             tasks: Vec::new(),
-            checks: Vec::new(),
             ledger: Ledger::default(),
             waivers: Vec::new(),
             repair_tried: false,
@@ -249,42 +201,19 @@ impl Book {
             warnings: Vec::new(),
             degraded: BTreeMap::new(),
             diff_stat: None,
-        }
+        };
+        book.plan_reviews();
+        book
     }
 
-    /// Gives the run a plan that was `started` as one version and is `accepted` as another.
-    pub(crate) fn set_plan(
-        &mut self,
-        path: Utf8PathBuf,
-        archive: Utf8PathBuf,
-        started: &Plan,
-        accepted: &Plan,
-        shelf: &mut Shelf,
-    ) {
-        let read = |task| TaskRecord::read(task, accepted, started, self.config.strict);
-        self.tasks = accepted.tasks().iter().map(read).collect();
-        let outside = PlanRecord::open_outside(started);
-        let (started, accepted) = (shelf.add(started.clone()), shelf.add(accepted.clone()));
-        let users_copy = UsersCopy::Known(started.clone());
-        self.plan = Some(PlanRecord {
-            path,
-            archive,
-            archived: false,
-            started,
-            accepted,
-            users_copy,
-            outside,
-        });
+    /// The plan, or the set's directory, from the worktree's root.
+    pub(crate) fn subject(&self) -> Option<&Utf8Path> {
+        self.set.as_ref().map(|set| &*set.directory).or(self.plan.as_ref().map(|plan| &*plan.path))
     }
 
-    pub(super) fn checks_frozen(&self) -> EventKind {
-        EventKind::ChecksFrozen {
-            commands: self.checks.iter().map(|it| it.command.clone()).collect(),
-        }
-    }
-
-    pub(super) fn task_mut(&mut self, number: TaskNumber) -> Option<&mut TaskRecord> {
-        self.tasks.get_mut(number.index())
+    /// What agents and commits are told that the plan is: in a set, the current wave while there is one.
+    pub(super) fn current_plan(&self) -> Option<&Utf8Path> {
+        self.plan.as_ref().map(|plan| &*plan.path).or(self.subject())
     }
 
     /// Counts an agent that ran, on behalf of `task` if it served one.
@@ -296,8 +225,8 @@ impl Book {
         }
     }
 
-    /// A failing check counts only once `checks_are_final`: until then a later task may cure it.
-    pub(super) fn unresolved(&self, checks_are_final: bool) -> Vec<Unresolved> {
+    /// Only `final_checks` count as failing: until the end, a later task may cure one.
+    pub(super) fn unresolved(&self, final_checks: &[Check]) -> Vec<Unresolved> {
         let findings = self.ledger.all().iter().filter(|finding| finding.is_open());
         let findings = findings.map(|finding| Unresolved {
             id: finding.id.to_string(),
@@ -307,10 +236,10 @@ impl Book {
             evidence: finding.evidence.clone(),
             objections: finding.objections.clone(),
         });
-        let steps = self
-            .tasks
-            .iter()
-            .flat_map(|task| task.manual_steps.iter().map(|step| (task.number, step)));
+        let steps = self.all_tasks().flat_map(|(wave, task)| {
+            let wave = wave.map(|wave| format!(" of wave {wave}")).unwrap_or_default();
+            task.manual_steps.iter().map(move |step| (format!("{}{wave}", task.number), step))
+        });
         let steps = steps.zip(1..).map(|((task, step), number)| Unresolved {
             id: format!("M{number}"),
             kind: UnresolvedKind::ManualStep,
@@ -319,10 +248,10 @@ impl Book {
             evidence: Some(step.reason.clone()),
             objections: Vec::new(),
         });
-        let failing =
-            self.checks.iter().zip(1..).filter(|(check, _)| {
-                checks_are_final && check.standing() == CheckStanding::Failing
-            });
+        let failing = final_checks
+            .iter()
+            .zip(1..)
+            .filter(|(check, _)| check.standing() == CheckStanding::Failing);
         let failing = failing.map(|(check, number)| Unresolved {
             id: format!("C{number}"),
             kind: UnresolvedKind::Check,

@@ -7,6 +7,9 @@ use crate::operation::{AgentCall, Conversation, Request, Role, Work};
 use crate::plan::{Plan, TaskNumber};
 use crate::prompt::{CheckOutput, PlanValues, TaskValues, Values};
 
+/// A longer plan is named to reviewers instead of shown.
+const MAX_INLINE_PLAN_BYTES: usize = 100 * 1024;
+
 pub(super) enum Job {
     Agent(Brief),
     Check(Check),
@@ -25,11 +28,7 @@ pub(super) struct Brief {
 }
 
 impl Context<'_> {
-    pub(super) fn request(
-        &mut self,
-        operation: OperationId,
-        job: Job,
-    ) -> Result<(Request, Purpose), Halt> {
+    pub(super) fn request(&mut self, job: Job) -> Result<(Request, Purpose), Halt> {
         let timeout = self.book.config.limits.check_timeout;
         let (work, purpose) = match job {
             Job::Agent(brief) => self.agent_call(brief)?,
@@ -44,7 +43,9 @@ impl Context<'_> {
             }
         };
         let directory = self.site.place.worktree.clone();
-        let plan = self.book.plan.as_ref().map(|plan| directory.join(&plan.path));
+        let plan = self.book.current_plan().map(|plan| directory.join(plan));
+        self.book.launches += 1;
+        let operation = OperationId::new(&self.book.id, self.book.launches);
         let (run, start) = (self.book.id.clone(), self.book.base.clone());
         Ok((Request { run, operation, directory, start, plan, work }, purpose))
     }
@@ -87,7 +88,7 @@ impl Context<'_> {
         task: Option<TaskNumber>,
     ) -> Values<'a> {
         let book = &*self.book;
-        let checks = book.checks.iter().map(|check| CheckOutput {
+        let checks = self.site.checks.iter().map(|check| CheckOutput {
             command: &check.command,
             gates: check.gates,
             passed: check.standing() == CheckStanding::Passing,
@@ -116,5 +117,27 @@ impl Context<'_> {
             since: book.base.short(),
             ..Values::default()
         }
+    }
+
+    /// The whole plan, or all the waves of a set, for those who read the finished work.
+    pub(super) fn plan_for_readers(&self) -> Result<Option<PlanValues<'_>>, Halt> {
+        let Some(path) = self.book.subject() else { return Ok(None) };
+        let waves = self.book.set.iter().flat_map(|set| set.waves());
+        let waves = waves.map(|wave| (&wave.plan.started, &wave.accepted));
+        let current = self.book.plan.iter().map(|plan| &plan.started).zip(&self.site.plan);
+        let (mut values, mut text) =
+            (PlanValues { path: path.as_str(), ..PlanValues::default() }, String::new());
+        for (started, accepted) in waves.chain(current) {
+            let started = self.shelf.get(started)?;
+            text.push_str(started.source());
+            text.push('\n');
+            values.criteria.extend(started.outside().iter().map(|item| item.text.clone()));
+            values.edits.push_str(&started.difference(&*self.shelf.get(accepted)?));
+        }
+        let steps = self.book.all_tasks().flat_map(|(_, task)| &task.manual_steps);
+        values.manual_steps =
+            steps.map(|step| format!("{} ({})", step.text, step.reason)).collect();
+        values.text = (text.len() < MAX_INLINE_PLAN_BYTES).then_some(text);
+        Ok(Some(values))
     }
 }

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+use super::EventKind;
 use crate::id::TreeId;
 use crate::text;
 
@@ -87,6 +88,10 @@ impl Check {
             }
         }
         checks
+    }
+
+    pub(super) fn frozen(checks: &[Self]) -> EventKind {
+        EventKind::ChecksFrozen { commands: checks.iter().map(|it| it.command.clone()).collect() }
     }
 
     /// How it ended the last time it ran.

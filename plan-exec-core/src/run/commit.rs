@@ -85,11 +85,11 @@ impl Committing {
             Scope::Only(paths) => {
                 // Beside an agent's unstaged files, there is no telling what a hook made.
                 if cx.site.untouched {
-                    cx.site.sweep(&survey.changes, Some(*ended_at));
+                    cx.sweep(&survey.changes, Some(*ended_at));
                 }
                 Sieve::fresh().only(paths).sort(&survey.changes).work.iter().any(|it| it.unstaged)
             }
-            _ => cx.site.sweep(&survey.changes, Some(*ended_at)),
+            _ => cx.sweep(&survey.changes, Some(*ended_at)),
         };
 
         if let Lineage::Ahead { first, head } = lineage {

@@ -33,6 +33,8 @@ pub struct Event {
 pub enum EventKind {
     /// The run began.
     Started { plan: Option<Utf8PathBuf>, worktree: Utf8PathBuf, branch: BranchName, tasks: usize },
+    /// The plan was not in the format, and its copy for this run was converted with these changes.
+    Imported { plan: Utf8PathBuf, changes: Vec<String> },
     /// A controller took the run up again.
     Resumed,
     /// These changes in the source checkout are not in the worktree.
@@ -59,6 +61,10 @@ pub enum EventKind {
     Rejected { task: Option<TaskNumber>, reason: String },
     /// A task was committed.
     TaskAccepted { task: TaskNumber, title: String, commit: CommitId },
+    /// A task waits for the user, while those that do not depend on it go on.
+    TaskHeld { task: TaskNumber, reason: String },
+    /// A wave's marker was committed.
+    WaveDone { wave: u32 },
     /// A fix or the final repair was committed.
     FixAccepted { commit: CommitId },
     /// A review stage gave its verdict.
@@ -75,6 +81,8 @@ pub enum EventKind {
     Waived(Waiver),
     /// The plan was moved here.
     Archived { path: Utf8PathBuf },
+    /// The user left a note with their pause. It belongs in this file, from the worktree's root.
+    Handoff { path: Utf8PathBuf, text: String },
     /// Something is amiss, and the run goes on.
     Warning { message: String },
     /// The run paused or failed.
@@ -107,6 +115,13 @@ impl fmt::Display for EventKind {
                 )
             }
             Self::Started { worktree, .. } => write!(f, "Started a review in {worktree}"),
+            Self::Imported { plan, changes } => {
+                write!(f, "Imported {plan} with {}", text::count(changes.len(), "change"))?;
+                changes.iter().take(10).try_for_each(|change| write!(f, "\n{change}"))
+            }
+            Self::TaskHeld { task, reason } => write!(f, "Task {task} waits for you. {reason}"),
+            Self::WaveDone { wave } => write!(f, "Wave {wave} is done"),
+            Self::Handoff { path, .. } => write!(f, "Left a note for the next worker in {path}"),
             Self::Resumed => f.write_str("Resumed"),
             Self::LeftBehind { paths } => {
                 write!(f, "Left behind in your checkout, uncommitted: {}", text::some_of(paths))

@@ -114,7 +114,7 @@ impl Gate {
     }
 
     fn run_from(&mut self, first: usize, pass: Pass, cx: &Context<'_>) -> Option<Gated> {
-        let checks = if self.mode == Mode::Deferred { &[] } else { cx.book.checks.as_slice() };
+        let checks = if self.mode == Mode::Deferred { &[] } else { cx.site.checks.as_slice() };
         let due = (first..checks.len()).find(|&index| !checks[index].passed_on(&pass.tree));
         self.step = match due {
             Some(index) => Step::Check { pass, index, failed_once: false },
@@ -140,7 +140,7 @@ impl Gate {
         }
         let had_its_say =
             matches!(outcome.ending, Ending::Exited(_) | Ending::Signalled(_) | Ending::Limit(_));
-        let Some(check) = cx.book.checks.get_mut(index).filter(|_| had_its_say) else {
+        let Some(check) = cx.site.checks.get_mut(index).filter(|_| had_its_say) else {
             self.step = Step::Survey { pass, result: Ruling::Unfinished };
             return None;
         };
@@ -174,9 +174,9 @@ fn conclude(pass: Pass, result: Ruling, survey: &Survey, cx: &mut Context<'_>) -
         cx.book.interruptions += 1;
         return Gated { tree, result: Ruling::Unfinished, rewritten: false };
     }
-    let rewritten = cx.site.sweep(&survey.changes, quiet_since);
+    let rewritten = cx.sweep(&survey.changes, quiet_since);
     for index in passed_late.into_iter().filter(|_| !rewritten) {
-        if let Some(check) = cx.book.checks.get_mut(index) {
+        if let Some(check) = cx.site.checks.get_mut(index) {
             check.flaky = true;
             let command = check.label();
             cx.tell(EventKind::Flaky { command });

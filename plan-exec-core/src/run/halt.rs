@@ -53,7 +53,7 @@ pub enum Halt {
     WorktreeGone,
     /// The set-up command of a new worktree failed.
     SetUpFailed { output: String },
-    /// A hook refused the commit that adds the plan.
+    /// A hook refused a commit that only records the plan, a wave's marker or a set's gaps.
     PlanRefused { output: String },
     /// Nothing proves that an operation is gone, so nothing else may start.
     Unprovable { reason: String },
@@ -88,6 +88,22 @@ impl Halt {
             Self::Abandoned | Self::Unprovable { .. } => false,
             _ => self.status() == Status::Failed,
         }
+    }
+
+    /// Whether other tasks can go on beside the one that it stopped.
+    pub(super) fn concerns_one_task(&self) -> bool {
+        matches!(
+            self,
+            Self::Blocked { .. }
+                | Self::PlanChanged(_)
+                | Self::QaFailed { .. }
+                | Self::NoProgress { .. }
+                | Self::NoVerdict { .. }
+                | Self::BranchMoved { .. }
+                | Self::HistoryRewritten { .. }
+                | Self::Unfinished { .. }
+                | Self::WorktreeGone
+        )
     }
 
     /// The output, reply or difference behind it. It may run to many lines.

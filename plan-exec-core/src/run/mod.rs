@@ -9,19 +9,24 @@ mod briefing;
 mod change;
 mod checks;
 mod commit;
+mod crew;
+mod desk;
 mod event;
 mod gate;
 mod halt;
 mod machine;
+mod opening;
 mod operations;
 mod patience;
 mod reader;
 mod record;
 mod requests;
+mod set;
 mod shelf;
 mod site;
 mod stage;
 mod step;
+mod tasks;
 mod trailers;
 
 use std::fmt;
@@ -30,34 +35,37 @@ use camino::Utf8PathBuf;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use book::{Book, PlanRecord, UsersCopy};
-pub use book::{
-    DiffStat, Kept, Spending, TaskRecord, TaskState, Unresolved, UnresolvedKind, Waiver,
-};
+pub use book::{DiffStat, Kept, Spending, Unresolved, UnresolvedKind, Waiver};
 pub use checks::{Check, CheckSource, CheckStanding};
 pub(crate) use checks::{PROJECT_FILES, infer_checks};
 
 pub use event::{Event, EventKind};
 pub use halt::Halt;
-pub(crate) use machine::{Input, Need, Output};
-use operations::Operations;
+pub(crate) use machine::{At, Input, Need, Output};
+pub(crate) use opening::{Draft, Inheritance, Opening};
 pub use operations::{Operation, Purpose};
 pub use patience::Wait;
 pub use record::{FORMAT_VERSION, RecordError};
 pub use requests::ModelOverride;
 pub(crate) use requests::{Command, Resumption};
+pub use set::SetState;
+pub(crate) use set::{Set, Wave, marked_commits, wave_number};
 pub(crate) use shelf::Shelf;
 pub(crate) use site::{Chore, Permit, PlanChoice, Sieve, Site};
 pub use stage::{ReviewState, StageReview};
 pub(crate) use step::{Errand, Found, PlanFile, Survey};
+pub use tasks::{TaskRecord, TaskState};
 pub(crate) use trailers::Footprints;
 
 use crate::Timestamp;
 use crate::config::Config;
-use crate::id::{CommitId, RunId};
+use crate::id::{CommitId, OperationId, RunId};
 use crate::liveness::Lease;
-use crate::ports::{Place, Tracked};
+use crate::plan::TaskNumber;
+use crate::ports::Place;
 use crate::review::Finding;
-use stage::Stage;
+use crew::Crew;
+use desk::Desk;
 use trailers::Trailers;
 
 /// One run of a plan, or one review of a branch.
@@ -67,9 +75,8 @@ pub struct Run {
     updated_at: Timestamp,
     standing: Standing,
     pub(crate) lease: Lease,
-    stage: Stage,
-    operations: Operations,
-    pub(crate) site: Site,
+    main: Desk,
+    crew: Crew,
     pub(crate) book: Book,
 }
 
@@ -143,56 +150,29 @@ impl fmt::Display for Status {
 }
 
 impl Run {
-    pub(crate) fn new(now: Timestamp, book: Book, site: Site) -> Self {
-        Self {
-            created_at: now,
-            updated_at: now,
-            standing: Standing::Running,
-            lease: Lease::default(),
-            stage: Stage::first(&book),
-            operations: Operations::default(),
-            site,
-            book,
-        }
+    fn desks(&self) -> impl Iterator<Item = (At, &Desk)> {
+        [(At::Main, &self.main)].into_iter().chain(self.crew.desks())
     }
 
-    /// A run that takes over from one whose record is lost. It rests until it is resumed.
-    pub(crate) fn recovered(
-        now: Timestamp,
-        book: Book,
-        site: Site,
-        plan_is_committed: bool,
-    ) -> Self {
-        let run = Self::new(now, book, site);
-        let stage = if plan_is_committed { Stage::Baseline(None) } else { run.stage };
-        Self { standing: Standing::Halted(Halt::Abandoned), stage, ..run }
+    fn desks_mut(&mut self) -> impl Iterator<Item = &mut Desk> {
+        [&mut self.main].into_iter().chain(self.crew.desks_mut())
     }
 
-    /// Tells what the new run is about to do.
-    pub(crate) fn announce(
-        &self,
-        now: Timestamp,
-        left_behind: Option<EventKind>,
-        shelf: &Shelf,
-        events: &mut Vec<Event>,
-    ) {
-        let Place { worktree, branch, .. } = self.place().clone();
-        let tasks = self.tasks().iter().filter(|task| task.state != TaskState::Done).count();
-        let started = EventKind::Started { plan: self.plan_path(), worktree, branch, tasks };
-        let plan = self.book.plan.as_ref().and_then(|plan| shelf.get(&plan.started).ok());
-        let warnings = plan.iter().flat_map(|plan| plan.warnings()).take(10);
-        let warnings = warnings.map(|it| EventKind::Warning {
-            message: format!("line {} of the plan: {}", it.line, it.message),
-        });
-        let checks = (!self.book.report_only).then(|| self.book.checks_frozen());
-        for kind in [started].into_iter().chain(left_behind).chain(warnings).chain(checks) {
-            self.tell(now, kind, events);
-        }
+    fn operation_mut(&mut self, id: &OperationId) -> Option<&mut Operation> {
+        self.desks_mut().find_map(|desk| desk.operations.get_mut(id))
     }
 
-    /// Waits for what another run left in the worktree before anything else happens there.
-    pub(crate) fn inherit(&mut self, operation: Tracked, now: Timestamp) {
-        self.operations.inherit(operation, now);
+    /// The run's own worktree.
+    pub(crate) fn site(&self) -> &Site {
+        &self.main.site
+    }
+
+    /// Every worktree of the run: its own, and those of the tasks that run side by side.
+    pub fn places(&self) -> impl Iterator<Item = (Option<TaskNumber>, &Place)> {
+        self.desks().map(|(at, desk)| match at {
+            At::Main => (None, &desk.site.place),
+            At::Lane(task) => (Some(task), &desk.site.place),
+        })
     }
 
     /// The run's id.
@@ -203,7 +183,7 @@ impl Run {
     /// What the record claims.
     pub fn status(&self) -> Status {
         match &self.standing {
-            Standing::Running if self.stage.is_opening() => Status::Starting,
+            Standing::Running if self.main.stage.is_opening() => Status::Starting,
             Standing::Running => Status::Running,
             Standing::Halted(halt) => halt.status(),
             Standing::Skipping { .. } => Status::SkipPending,
@@ -228,31 +208,37 @@ impl Run {
 
     /// The stage that the run is in, such as `implementation`, or a review stage's name.
     pub fn stage(&self) -> &str {
-        self.stage.name(&self.book)
+        self.main.stage.name(&self.book)
     }
 
     /// The wait for a model's provider that holds the run up, if one does at `now`.
     pub fn wait(&self, now: Timestamp) -> Option<&Wait> {
-        self.stage
-            .waits()
-            .into_iter()
+        self.desks()
+            .flat_map(|(_, desk)| desk.stage.waits())
             .filter(|wait| !wait.is_over(now))
             .min_by_key(|wait| wait.until)
     }
 
     /// Where the run works.
     pub fn place(&self) -> &Place {
-        &self.site.place
+        &self.main.site.place
     }
 
-    /// The plan's absolute path in the worktree, before it is archived. A review has no plan.
+    /// The absolute path in the worktree of the plan, before it is archived, or of the set. A review has
+    /// neither.
     pub fn plan_path(&self) -> Option<Utf8PathBuf> {
-        Some(self.site.place.worktree.join(&self.book.plan.as_ref()?.path))
+        Some(self.main.site.place.worktree.join(self.book.subject()?))
+    }
+
+    /// The copy of the plan that an agent may have changed.
+    pub(crate) fn working_copy(&self) -> Option<Utf8PathBuf> {
+        let place = self.crew.with_changed_plan().unwrap_or(self.place());
+        Some(place.worktree.join(&self.book.plan.as_ref()?.path))
     }
 
     /// The user's own copy of the plan.
     pub(crate) fn users_copy(&self) -> Option<Utf8PathBuf> {
-        Some(self.site.place.source.join(&self.book.plan.as_ref()?.path))
+        Some(self.main.site.place.source.join(&self.book.plan.as_ref()?.path))
     }
 
     /// The settings that the run works under.
@@ -267,17 +253,17 @@ impl Run {
 
     /// The last accepted commit.
     pub fn tip(&self) -> &CommitId {
-        &self.site.tip
+        &self.main.site.tip
     }
 
-    /// The plan's tasks, in order.
+    /// The plan's tasks, in order. In a set, those of the current wave.
     pub fn tasks(&self) -> &[TaskRecord] {
         &self.book.tasks
     }
 
     /// The frozen checks. None means that the run is unchecked.
     pub fn checks(&self) -> &[Check] {
-        &self.book.checks
+        &self.main.site.checks
     }
 
     /// The review stages, in order.
@@ -292,12 +278,12 @@ impl Run {
 
     /// What stands between this run and a clean result.
     pub fn unresolved(&self) -> Vec<Unresolved> {
-        self.book.unresolved(self.stage.is_closing())
+        self.book.unresolved(if self.main.stage.is_closing() { self.checks() } else { &[] })
     }
 
     /// The operations that are not yet proven gone.
     pub fn operations(&self) -> impl Iterator<Item = &Operation> {
-        self.operations.in_flight()
+        self.desks().flat_map(|(_, desk)| desk.operations.in_flight())
     }
 
     /// When the run began.

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::step::Slot;
 use crate::Timestamp;
-use crate::id::{Digest, Handle, OperationId, RunId};
+use crate::id::{Digest, OperationId};
 use crate::operation::{Access, Outcome, Request, Role};
 use crate::plan::TaskNumber;
 use crate::ports::Tracked;
@@ -107,18 +107,9 @@ impl Operation {
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub(super) struct Operations {
-    /// How many ids have been used. It is saved before each launch, so none is used twice.
-    issued: u64,
-    open: Vec<Operation>,
-}
+pub(super) struct Operations(Vec<Operation>);
 
 impl Operations {
-    pub(super) fn next_id(&mut self, run: &RunId) -> OperationId {
-        self.issued += 1;
-        OperationId::new(run, self.issued)
-    }
-
     pub(super) fn add(&mut self, request: &Request, slot: Slot, purpose: Purpose, now: Timestamp) {
         let tracked = Tracked {
             run: request.run.clone(),
@@ -144,21 +135,15 @@ impl Operations {
         launched_at: Timestamp,
     ) {
         let (state, stop) = (State::Watched { errors: 0 }, Stop::NotWanted);
-        self.open.push(Operation { tracked, purpose, launched_at, digest, slot, state, stop });
+        self.0.push(Operation { tracked, purpose, launched_at, digest, slot, state, stop });
     }
 
     pub(super) fn get_mut(&mut self, id: &OperationId) -> Option<&mut Operation> {
-        self.open.iter_mut().find(|operation| operation.tracked.id == *id)
-    }
-
-    pub(super) fn bind(&mut self, id: &OperationId, handle: Handle) {
-        if let Some(operation) = self.get_mut(id) {
-            operation.tracked.handle = Some(handle);
-        }
+        self.0.iter_mut().find(|operation| operation.tracked.id == *id)
     }
 
     pub(super) fn in_flight(&self) -> impl Iterator<Item = &Operation> {
-        self.open.iter().filter(|operation| !operation.has_ended())
+        self.0.iter().filter(|operation| !operation.has_ended())
     }
 
     pub(super) fn all_gone(&self) -> bool {
@@ -166,17 +151,17 @@ impl Operations {
     }
 
     pub(super) fn is_empty(&self) -> bool {
-        self.open.is_empty()
+        self.0.is_empty()
     }
 
     pub(super) fn occupies(&self, slot: Slot) -> bool {
-        self.open.iter().any(|operation| operation.slot == slot)
+        self.0.iter().any(|operation| operation.slot == slot)
     }
 
     /// Removes the first operation that has ended.
     pub(super) fn take_ended(&mut self) -> Option<(Slot, Purpose, Box<Outcome>)> {
-        let index = self.open.iter().position(Operation::has_ended)?;
-        let Operation { slot, purpose, state: State::Ended(outcome), .. } = self.open.remove(index)
+        let index = self.0.iter().position(Operation::has_ended)?;
+        let Operation { slot, purpose, state: State::Ended(outcome), .. } = self.0.remove(index)
         else {
             return None;
         };
@@ -185,16 +170,16 @@ impl Operations {
 
     /// Forgets the outcomes that nobody will judge.
     pub(super) fn drop_ended(&mut self) {
-        self.open.retain(|operation| !operation.has_ended());
+        self.0.retain(|operation| !operation.has_ended());
     }
 
     pub(super) fn stop_all(&mut self) {
-        self.open.iter_mut().for_each(|operation| operation.stop = Stop::Wanted);
+        self.0.iter_mut().for_each(|operation| operation.stop = Stop::Wanted);
     }
 
     /// Gives the bridge a fresh chance to say what became of each operation.
     pub(super) fn watch_again(&mut self) {
-        for operation in self.open.iter_mut().filter(|operation| !operation.has_ended()) {
+        for operation in self.0.iter_mut().filter(|operation| !operation.has_ended()) {
             operation.state = State::Watched { errors: 0 };
         }
     }

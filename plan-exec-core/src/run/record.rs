@@ -51,7 +51,9 @@ impl Run {
 
     /// The versions of the plan that the record names, which must be stored before it is.
     pub(crate) fn documents(&self) -> BTreeSet<Digest> {
-        let versions = self.book.plan.iter().flat_map(|plan| [&plan.started, &plan.accepted]);
-        versions.chain(self.site.documents()).chain(self.stage.document()).cloned().collect()
+        let waves = self.book.set.iter().flat_map(|set| set.waves());
+        let waves = waves.flat_map(|wave| [&wave.plan.started, &wave.accepted]);
+        let desks = self.desks().flat_map(|(_, it)| it.site.documents().chain(it.stage.document()));
+        self.book.plan.iter().map(|plan| &plan.started).chain(waves).chain(desks).cloned().collect()
     }
 }

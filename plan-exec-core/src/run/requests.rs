@@ -1,9 +1,11 @@
 //! What a user can ask of a run. Any process may apply these to the record; a live controller
 //! learns of them when the record changes.
 
+use camino::Utf8PathBuf;
 use serde::{Deserialize, Serialize};
 
-use super::{Event, EventKind, Halt, Permit, PlanChoice, Run, Standing, UsersCopy};
+use super::change::Change;
+use super::{Event, EventKind, Halt, Permit, PlanChoice, Run, Standing, TaskState, UsersCopy};
 use crate::id::Digest;
 use crate::operation::Usd;
 use crate::refusal::Refusal;
@@ -68,17 +70,21 @@ impl Run {
         self.updated_at = now;
         match command {
             Command::Pause { note } => {
-                self.book.notes.extend(note);
+                if let Some(note) = note {
+                    let (path, text) = self.handoff(&note);
+                    self.book.notes.push(text.clone());
+                    self.tell(now, EventKind::Handoff { path, text }, events);
+                }
                 self.halt_with(Halt::Requested, now, events);
             }
             Command::Interrupt => {
-                self.operations.stop_all();
+                self.stop_all();
                 self.halt_with(Halt::Interrupted, now, events);
             }
             Command::Cancel => {
                 self.standing = Standing::Cancelling;
-                self.operations.watch_again();
-                self.operations.stop_all();
+                self.desks_mut().for_each(|desk| desk.operations.watch_again());
+                self.stop_all();
             }
             Command::ForceCancel => self.finish(Standing::Cancelled { at: now }, now, events),
             Command::Note(note) => self.book.notes.push(note),
@@ -86,7 +92,7 @@ impl Run {
             Command::Skip { reason } => {
                 self.resume(Resumption::default())?;
                 self.standing = Standing::Skipping { reason: text::one_line(&reason, 1000) };
-                self.operations.stop_all();
+                self.stop_all();
             }
             Command::Resume(resumption) => {
                 self.resume(resumption)?;
@@ -114,7 +120,7 @@ impl Run {
                 Err(Refusal::Ended { run, status })
             }
             Command::Skip { reason } if reason.trim().is_empty() => Err(Refusal::NoReason),
-            Command::Skip { .. } if !self.stage.can_be_waived() => {
+            Command::Skip { .. } if !self.main.stage.can_be_waived(&self.book) => {
                 Err(Refusal::CannotBeWaived { run, stage: self.stage().to_owned() })
             }
             Command::Skip { .. } if !is_resting => Err(Refusal::NotAtRest { run }),
@@ -132,27 +138,56 @@ impl Run {
         if let Standing::Halted(halt) = &self.standing {
             if halt.refills() {
                 self.book.interruptions = 0;
-                self.stage.change_mut().into_iter().for_each(|change| change.refill());
+                self.main.stage.change_mut().into_iter().for_each(Change::refill);
             }
             self.standing = Standing::Running;
         }
-        if end_waits {
-            self.stage.end_waits();
+        for desk in self.desks_mut() {
+            desk.operations.watch_again();
+            if end_waits {
+                desk.stage.end_waits();
+            }
         }
         self.book.notes.extend(note);
         self.book.next_model = model.or(self.book.next_model.take());
         if let (Some(record), Some(digest)) = (&mut self.book.plan, users_copy) {
             record.users_copy = UsersCopy::Known(digest);
         }
-        // What an earlier `resume` allowed stands if a crash kept it from being done.
-        let earlier = self.site.permit.take().unwrap_or_default();
-        self.site.permit = Some(Permit {
-            adopt_branch: adopt_branch || earlier.adopt_branch,
-            plan: plan.or(earlier.plan),
-            mends: 0,
-        });
-        self.operations.watch_again();
+        self.crew.resume(plan.as_ref());
+        self.main.site.allow(Permit { adopt_branch, plan, mends: 0 });
         Ok(())
+    }
+
+    fn stop_all(&mut self) {
+        self.desks_mut().for_each(|desk| desk.operations.stop_all());
+    }
+
+    /// Where the run stands and what the user said on leaving it, as a file in the worktree.
+    fn handoff(&self, note: &str) -> (Utf8PathBuf, String) {
+        const LISTED: usize = 50;
+        let list = |done: bool| {
+            let tasks =
+                self.book.all_tasks().filter(|(_, it)| (it.state == TaskState::Done) == done);
+            let mut lines: Vec<_> = tasks
+                .map(|(wave, task)| {
+                    let wave = wave.map(|wave| format!("Wave {wave}, ")).unwrap_or_default();
+                    format!("- {wave}Task {}: {}", task.number, task.title)
+                })
+                .collect();
+            if let Some(more @ 1..) = lines.len().checked_sub(LISTED) {
+                lines.splice(LISTED.., [format!("- and {more} more")]);
+            }
+            if lines.is_empty() { "Nothing.".to_owned() } else { lines.join("\n") }
+        };
+        let text = format!(
+            "# Handoff of run {}\n\n## Completed Work\n\n{}\n\n## Remaining Work\n\n{}\n\n\
+             ## Resume Instructions\n\n{note}\n",
+            self.id(),
+            list(true),
+            list(false),
+        );
+        let directory = self.book.set.as_ref().map(|set| set.directory.clone()).unwrap_or_default();
+        (directory.join("HANDOFF.md"), text)
     }
 
     pub(crate) fn standing(&self) -> &Standing {
@@ -162,12 +197,12 @@ impl Run {
     /// What the plan in the user's checkout holds unless they have changed it, if that is known.
     pub(crate) fn expected_users_copy(&self) -> Option<&Digest> {
         let UsersCopy::Known(digest) = &self.book.plan.as_ref()?.users_copy else { return None };
-        let being_written = self.site.place.is_in_place() && !self.site.chores.is_empty();
-        (!being_written && !self.stage.is_closing()).then_some(digest)
+        let being_written = self.main.site.place.is_in_place() && !self.main.site.chores.is_empty();
+        (!being_written && !self.main.stage.is_closing()).then_some(digest)
     }
 
     /// Whether the worktree is the user's to have changed: nothing of the run's is left to judge.
     pub(crate) fn is_handed_over(&self) -> bool {
-        self.halt().is_some() && self.operations.is_empty() && self.site.chores.is_empty()
+        self.halt().is_some() && self.main.operations.is_empty() && self.main.site.chores.is_empty()
     }
 }

@@ -28,6 +28,8 @@ pub(super) enum Want {
     Operation(Slot),
     /// This time to come.
     Time(Timestamp),
+    /// Nothing that the world can give.
+    Nothing,
 }
 
 /// Who gets an operation's outcome.
@@ -93,7 +95,10 @@ impl Errand {
 /// The result of an [`Errand`].
 #[derive(Debug, Clone)]
 pub(crate) enum Found {
-    Done,
+    /// A write is done. Only applying a change can meet conflicts.
+    Done {
+        conflicts: Vec<String>,
+    },
     Inspected(Checkout, PlanFile),
     Surveyed(Survey),
     Staged(TreeId),
@@ -133,6 +138,6 @@ impl Context<'_> {
     }
 
     pub(super) fn accepted_plan(&self) -> Result<Arc<Plan>, Halt> {
-        self.shelf.get(&self.plan()?.accepted)
+        self.shelf.get(self.site.plan.as_ref().unwrap_or(&self.plan()?.started))
     }
 }

@@ -2,7 +2,9 @@
 
 use std::fmt;
 
-use super::Book;
+use camino::Utf8Path;
+
+use super::{Book, wave_number};
 use crate::id::{CommitId, RunId};
 use crate::plan::TaskNumber;
 use crate::ports::Commit;
@@ -28,7 +30,7 @@ impl Trailers {
     pub(super) fn of_stage(book: &Book, stage: &str) -> Self {
         Self {
             run: book.id.clone(),
-            plan: book.plan.as_ref().map(|plan| plan.path.to_string()),
+            plan: book.current_plan().map(ToString::to_string),
             task: None,
             stage: Some(stage.to_owned()),
         }
@@ -71,6 +73,10 @@ pub(crate) struct Footprints {
     pub(crate) base: CommitId,
     /// Where it last recorded a new version of the plan.
     pub(crate) plan_commit: Option<CommitId>,
+    /// The run that made its last commit.
+    pub(crate) run: Option<RunId>,
+    /// In a set, the last wave that it worked on.
+    pub(crate) wave: Option<u32>,
     /// Its last commit, or `base` if it made none.
     pub(crate) tip: Commit,
 }
@@ -78,21 +84,23 @@ pub(crate) struct Footprints {
 impl Footprints {
     /// Reads `log`, newest first. `claimed_start` is the base according to a claim on the worktree.
     ///
-    /// Commits of a run that `is_known` to the registry, and all before an archive, are history.
+    /// Commits of a run that `is_over`, and all before an archive, are history.
     pub(crate) fn read(
         log: &[Commit],
-        plan: &str,
+        is_ours: impl Fn(&Utf8Path) -> bool,
         claimed_start: Option<&CommitId>,
-        is_known: impl Fn(&RunId) -> bool,
+        is_over: impl Fn(&RunId) -> bool,
     ) -> Option<Self> {
         let start = log.iter().position(|commit| Some(&commit.id) == claimed_start);
         let marked = log.iter().take(start.unwrap_or(log.len())).enumerate();
         let marked: Vec<_> = marked
             .filter_map(|(index, commit)| Some((index, Trailers::read(&commit.message)?)))
-            .filter(|(_, trailers)| trailers.plan.as_deref() == Some(plan))
+            .filter(|(_, trailers)| {
+                trailers.plan.as_deref().is_some_and(|plan| is_ours(plan.as_ref()))
+            })
             .collect();
         let is = |trailers: &Trailers, stage| trailers.stage.as_deref() == Some(stage);
-        let is_history = |it: &Trailers| is(it, Trailers::ARCHIVE_STAGE) || is_known(&it.run);
+        let is_history = |it: &Trailers| is(it, Trailers::ARCHIVE_STAGE) || is_over(&it.run);
         let ours = &marked[..marked.iter().take_while(|(_, it)| !is_history(it)).count()];
 
         let (tip, base) = match (ours.first(), ours.last()) {
@@ -103,6 +111,10 @@ impl Footprints {
         Some(Self {
             base: log.get(base).or(log.last())?.id.clone(),
             plan_commit: plan_commit.map(|(index, _)| log[*index].id.clone()),
+            run: ours.first().map(|(_, trailers)| trailers.run.clone()),
+            wave: ours
+                .iter()
+                .find_map(|(_, it)| wave_number(Utf8Path::new(it.plan.as_ref()?).file_name()?)?),
             tip: log[tip].clone(),
         })
     }

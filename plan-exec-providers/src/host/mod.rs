@@ -5,7 +5,7 @@ pub(crate) mod system;
 #[cfg(test)]
 mod tests;
 
-use std::fs::File;
+use std::fs::{DirEntry, File};
 use std::io::{self, Read};
 use std::time::Duration;
 
@@ -58,6 +58,14 @@ impl Files for LocalHost {
     async fn read(&self, path: &Utf8Path, max_bytes: usize) -> Result<Option<String>, FileError> {
         let path = path.to_owned();
         blocking::unblock(move || read_text(&path, max_bytes)).await
+    }
+
+    async fn list(&self, path: &Utf8Path) -> Result<Option<Vec<String>>, PortError> {
+        let name =
+            |entry: io::Result<DirEntry>| Ok(entry?.file_name().to_string_lossy().into_owned());
+        if_present(path.read_dir())
+            .and_then(|entries| entries.map(|entries| entries.map(name).collect()).transpose())
+            .map_err(|error| PortError::new(format!("cannot list {path}: {error}")))
     }
 
     async fn resolve(&self, path: &Utf8Path) -> Result<Option<Utf8PathBuf>, PortError> {

@@ -2,10 +2,11 @@
 
 mod naming;
 mod project;
+mod set;
+mod trace;
 
 use camino::{Utf8Path, Utf8PathBuf};
 
-pub(super) use self::naming::BRANCH_PREFIX;
 use super::resume::Takeover;
 use super::session::Session;
 use super::{Controller, Engine, Error, Resume};
@@ -14,19 +15,29 @@ use crate::config::Config;
 use crate::id::{BranchName, CommitId, RunId};
 use crate::plan::Plan;
 use crate::ports::{Checkout, Commit, Head, Place, PortError, Source};
-use crate::run::{Book, Check, EventKind, Run, Shelf, Sieve, Site};
+use crate::run::{Book, Draft, EventKind, Opening, Run, Sieve, wave_number};
 
-/// A plan to run.
+/// A plan, or a set of them, to run.
 #[derive(Debug, Clone)]
 pub struct Start {
-    /// The plan, inside the repository to work on.
+    /// The plan or the set's directory, inside the repository to work on.
     pub plan: Utf8PathBuf,
     /// Where to work.
     pub isolation: Isolation,
     /// The settings.
     pub config: Config,
+    /// Whether waves that were added to a finished set are to be run.
+    pub gaps: bool,
     /// The answers to use if the plan has an unfinished run, which is continued with its own settings.
     pub resume: Resume,
+}
+
+impl Start {
+    /// A run of `plan` in a worktree.
+    pub fn new(plan: impl Into<Utf8PathBuf>, config: Config) -> Self {
+        let (isolation, resume) = (Isolation::Worktree, Resume::default());
+        Self { plan: plan.into(), isolation, config, gaps: false, resume }
+    }
 }
 
 /// Where a run works.
@@ -52,60 +63,72 @@ pub struct Review {
     pub config: Config,
 }
 
-/// A plan's place in its repository.
-pub(super) struct Located {
-    pub(super) source: Source,
+/// The place of a plan or a set in its repository.
+struct Located {
+    source: Source,
     /// From the checkout's root.
-    pub(super) path: Utf8PathBuf,
+    path: Utf8PathBuf,
+    /// The files in it, if it is a set's directory.
+    set: Option<Vec<String>>,
 }
 
 impl Located {
-    fn is_plan_of(&self, run: &Run) -> bool {
-        run.place().repository == self.source.repository
-            && run.book.plan.as_ref().is_some_and(|plan| plan.path == self.path)
+    fn is_subject_of(&self, run: &Run) -> bool {
+        run.place().repository == self.source.repository && run.book.subject() == Some(&self.path)
+    }
+
+    fn unfinished<'a>(&self, runs: &'a [Run]) -> Option<&'a Run> {
+        runs.iter().rfind(|run| self.is_subject_of(run) && !run.status().is_final())
+    }
+
+    /// Whether `path` is this plan, or this set or one of its waves.
+    fn covers(&self, path: &Utf8Path) -> bool {
+        let is_a_wave = path.file_name().and_then(wave_number).is_some();
+        path == self.path || (self.set.is_some() && is_a_wave && path.parent() == Some(&self.path))
+    }
+
+    fn title(&self) -> &str {
+        self.path.file_stem().unwrap_or_default()
     }
 }
 
 impl Engine {
-    /// The run of this plan that is not over, if there is one.
+    /// The run of this plan or set that is not over, if there is one.
     pub async fn unfinished_run(&self, plan: &Utf8Path) -> Result<Option<Run>, Error> {
-        let located = self.locate_plan(plan).await?;
-        let mut runs = self.list().await?.runs.into_iter();
-        Ok(runs.rfind(|run| located.is_plan_of(run) && !run.status().is_final()))
+        Ok(self.locate_plan(plan).await?.unfinished(&self.list().await?.runs).cloned())
     }
 
-    /// Starts a run of a plan, or continues the one that it has. A plan never has two.
+    /// Starts a run of a plan or a set, or continues the one that it has. A plan never has two.
     ///
     /// If the registry has lost that run, it is found again by its commits and its claims.
     pub async fn start(&self, start: Start) -> Result<Controller, Error> {
-        let Start { plan, isolation, config, resume } = start;
-        let located = self.locate_plan(&plan).await?;
+        let located = self.locate_plan(&start.plan).await?;
         let _admission = self.store.admit().await?;
         let runs = self.list().await?.runs;
         // Running the plan again is itself the word to retry.
-        let how = Resume { retry_task: true, ..resume };
+        let how = Resume { retry_task: true, ..start.resume.clone() };
         let again = Takeover::Resume { how: &how, end_waits: false };
-        if let Some(run) =
-            runs.iter().rfind(|run| located.is_plan_of(run) && !run.status().is_final())
-        {
+        if let Some(run) = located.unfinished(&runs) {
             return self.take_over(run.id(), again).await;
         }
 
         let source = &located.source;
         let (branch, head) = self.ready_to_commit(source).await?;
         if let Some(trace) = self.find_trace(&located, &runs).await? {
-            let id = self.recover(trace, &located, isolation, config).await?;
+            let id = self.recover(trace, &located, &runs, &start).await?;
             return self.take_over(&id, again).await;
         }
-        let plan = self.read_plan(&source.root.join(&located.path)).await?;
-        let mut shelf = Shelf::default();
-        let book = self.open_plan(&located, &plan, &plan, config, &head.id, &mut shelf).await?;
-
-        let mut dirt = Sieve::fresh().paths_of_work(&self.repository.changes(&source.root).await?);
-        dirt.retain(|path| *path != located.path);
-        let title = located.path.file_stem().unwrap_or_default();
-        let place = self.place(source, Some(branch), isolation, title, &book.id).await?;
-        self.open(book, shelf, place, &head, dirt).await
+        let opening = if located.set.is_some() {
+            self.open_set(&located, None, &head.id, &runs, &start).await?.0
+        } else {
+            let draft =
+                self.read_draft(&source.root.join(&located.path), start.config.import).await?;
+            self.open_plan(&located, &draft, &draft.plan, &head.id, &start.config).await?
+        };
+        let place =
+            self.place(source, Some(branch), start.isolation, located.title(), &opening.book.id);
+        let place = place.await?;
+        self.open(opening, place, &head).await
     }
 
     /// Starts a review of HEAD, with no plan.
@@ -122,30 +145,31 @@ impl Engine {
         if base == head.id {
             return Err(Refusal::NothingToReview.into());
         }
-        let mut book = self.open_book(&source.root, None, config, &base).await?;
-        if book.reviews.is_empty() {
+        let mut opening = self.opening(&source.root, &config, &base).await?;
+        if opening.book.reviews.is_empty() {
             return Err(Refusal::NoReviews.into());
         }
-        if isolation != Isolation::InPlace {
-            (book.report_only, book.checks) = (true, Vec::new());
-        }
-        let dirt = Sieve::fresh().paths_of_work(&self.repository.changes(&source.root).await?);
+        opening.book.report_only = isolation == Isolation::Worktree;
         let place =
-            self.place(&source, source.branch.clone(), isolation, "review", &book.id).await?;
-        self.open(book, Shelf::default(), place, &head, dirt).await
+            self.place(&source, source.branch.clone(), isolation, "review", &opening.book.id);
+        let place = place.await?;
+        self.open(opening, place, &head).await
     }
 
     async fn open(
         &self,
-        book: Book,
-        shelf: Shelf,
+        mut opening: Opening,
         place: Place,
         head: &Commit,
-        dirt: Vec<String>,
     ) -> Result<Controller, Error> {
         let in_place = place.is_in_place();
-        let (now, site) = (self.clock.now(), Site::new(place, head, in_place));
-        let mut session = Session::new(Run::new(now, book, site), shelf);
+        let mut dirt = Sieve::fresh().paths_of_work(&self.repository.changes(&place.source).await?);
+        let own = opening.book.opening_paths();
+        dirt.retain(|path| !own.iter().any(|own| own == path));
+        if !dirt.is_empty() {
+            opening.tell(EventKind::LeftBehind { paths: dirt.clone() });
+        }
+        let session = Session::new(opening.into_run(self.clock.now(), place, head, None));
         if in_place {
             self.ensure_sole_tenant(&session.run).await?;
             let checkout = self.repository.checkout(session.run.place(), &head.id).await?;
@@ -156,41 +180,37 @@ impl Engine {
                 return Err(Refusal::DirtyCheckout(dirt).into());
             }
         }
-        let left_behind = (!dirt.is_empty()).then_some(EventKind::LeftBehind { paths: dirt });
-        session.run.announce(now, left_behind, &session.shelf, &mut session.output.events);
         let taken = self.take_lease(session).await?;
         Ok(taken.ok_or_else(|| PortError::new("the new run's id is taken; try again"))?)
     }
 
-    /// The book of a run whose plan was `started` and is now `accepted`.
-    pub(super) async fn open_plan(
+    /// A run whose plan was `started` as one version and is `accepted` as another.
+    async fn open_plan(
         &self,
         located: &Located,
-        started: &Plan,
+        started: &Draft,
         accepted: &Plan,
-        config: Config,
         base: &CommitId,
-        shelf: &mut Shelf,
-    ) -> Result<Book, Error> {
-        let mut book = self.open_book(&located.source.root, Some(started), config, base).await?;
-        let archive = self.free_archive_path(located, base).await?;
-        book.set_plan(located.path.clone(), archive, started, accepted, shelf);
-        Ok(book)
+        config: &Config,
+    ) -> Result<Opening, Error> {
+        let mut opening = self.opening(&located.source.root, config, base).await?;
+        opening.book.config.can_run(&started.plan)?;
+        let paths = (located.path.clone(), self.free_archive_path(located, base).await?);
+        let plan = opening.wave(1, paths, started, accepted, false);
+        Ok(opening.with_plan(plan))
     }
 
-    async fn open_book(
+    async fn opening(
         &self,
         root: &Utf8Path,
-        plan: Option<&Plan>,
-        config: Config,
+        config: &Config,
         base: &CommitId,
-    ) -> Result<Book, Error> {
-        let config = config.frozen(plan)?;
+    ) -> Result<Opening, Error> {
+        let config = config.clone().frozen()?;
         let prompts = self.read_prompts(root, &config).await?;
-        let named = plan.map_or(&[][..], Plan::checks);
-        let checks = Check::freeze(named, &config.checks, &self.infer_checks(root).await, &[]);
         let id = RunId::from_entropy(self.host.entropy());
-        Ok(Book { checks, ..Book::new(id, config, prompts, base.clone()) })
+        let book = Book::new(id, config, prompts, base.clone(), self.worktrees.clone());
+        Ok(Opening::new(book, self.infer_checks(root).await))
     }
 
     async fn ready_to_commit(&self, source: &Source) -> Result<(BranchName, Commit), Error> {

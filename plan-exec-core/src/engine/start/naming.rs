@@ -9,11 +9,11 @@ use crate::id::{BranchName, CommitId, RunId};
 use crate::ports::{Place, Source};
 use crate::run::PlanRecord;
 
-pub(in crate::engine) const BRANCH_PREFIX: &str = "plan-exec";
+pub(super) const BRANCH_PREFIX: &str = "plan-exec";
 
 impl Engine {
     /// The run's id is part of each name, so none is ever taken.
-    pub(in crate::engine) async fn place(
+    pub(super) async fn place(
         &self,
         source: &Source,
         current: Option<BranchName>,

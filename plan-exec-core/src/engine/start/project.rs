@@ -8,10 +8,11 @@ use super::Located;
 use crate::Refusal;
 use crate::config::Config;
 use crate::engine::{Engine, Error};
-use crate::plan::{MAX_BYTES, Plan};
+use crate::id::Digest;
+use crate::plan::{self, Imported, MAX_BYTES, Plan};
 use crate::ports::{FileError, Source};
 use crate::prompt::{self, Prompts};
-use crate::run::{PROJECT_FILES, infer_checks};
+use crate::run::{Draft, PROJECT_FILES, infer_checks};
 
 const MAX_TEMPLATE_BYTES: usize = 64 * 1024;
 const MAX_PROJECT_FILE_BYTES: usize = 256 * 1024;
@@ -19,11 +20,33 @@ const MAX_PROJECT_FILE_BYTES: usize = 256 * 1024;
 impl Engine {
     /// Reads and parses the plan at `path`.
     pub async fn read_plan(&self, path: &Utf8Path) -> Result<Plan, Refusal> {
-        let text = self.read_text(path, MAX_BYTES).await?;
-        parse(path, text.ok_or_else(|| Refusal::NoPlan(path.to_owned()))?)
+        self.read_draft(path, false).await.map(|draft| draft.plan)
     }
 
-    async fn read_text(
+    pub(in crate::engine) async fn read_draft(
+        &self,
+        path: &Utf8Path,
+        import: bool,
+    ) -> Result<Draft, Refusal> {
+        let text = self.read_text(path, MAX_BYTES).await?;
+        let (text, path) = (text.ok_or_else(|| Refusal::NoPlan(path.to_owned()))?, path.to_owned());
+        if !import {
+            return Plan::parse(&text).map(Draft::of).map_err(|faults| Refusal::InvalidPlan {
+                path,
+                text,
+                faults,
+            });
+        }
+        let Imported { plan, changes } =
+            plan::import(&text).map_err(|cause| Refusal::NotImportable { path, cause })?;
+        Ok(Draft {
+            plan,
+            file: Digest::of(text),
+            changes: changes.iter().map(ToString::to_string).collect(),
+        })
+    }
+
+    pub(super) async fn read_text(
         &self,
         path: &Utf8Path,
         max_bytes: usize,
@@ -80,21 +103,15 @@ impl Engine {
             }
         };
         let outside = || Refusal::NotARepository(resolved.clone());
-        let source = self.repository.locate(resolved.parent().ok_or_else(no_plan)?).await?;
+        let set = self.files.list(&resolved).await?;
+        let directory = if set.is_some() { Some(&*resolved) } else { resolved.parent() };
+        let source = self.repository.locate(directory.ok_or_else(no_plan)?).await?;
         let source = source.ok_or_else(outside)?;
         let path = resolved.strip_prefix(&source.root).map_err(|_| outside())?.to_owned();
         if path.as_str().contains(char::is_control) || path.as_str().trim() != path {
             let why = "a commit trailer cannot hold its name; rename it".to_owned();
             return Err(Refusal::UnusableFile { path: resolved, why }.into());
         }
-        Ok(Located { source, path })
+        Ok(Located { source, path, set })
     }
-}
-
-fn parse(path: &Utf8Path, text: String) -> Result<Plan, Refusal> {
-    Plan::parse(&text).map_err(|faults| Refusal::InvalidPlan {
-        path: path.to_owned(),
-        text,
-        faults,
-    })
 }

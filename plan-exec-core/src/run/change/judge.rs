@@ -1,21 +1,25 @@
 //! The rules by which a turn is accepted, sent back or given up.
 
 use super::qa::{Assurance, Qa};
-use super::{Change, Changed, Goal, Step};
+use super::{Approval, Change, Changed, Goal, Step};
 use crate::id::TreeId;
 use crate::operation::Ending;
 use crate::plan::{Edit, EditRules, TaskNumber};
 use crate::run::commit::{Committed, Committing};
 use crate::run::gate::{Gate, Gated, Mode, Ruling};
-use crate::run::site::Scope;
+use crate::run::site::{Post, Scope};
 use crate::run::step::{Context, Flow};
-use crate::run::{Check, EventKind, Halt, PlanFile, TaskState, Trailers};
+use crate::run::{Check, EventKind, Halt, PlanFile, Trailers};
 use crate::text;
 
 const RESTLESS_FILES: &str = "files that a check or hook rewrites each time it runs";
 
 impl Change {
     pub(super) fn inspected(&mut self, file: &PlanFile, cx: &mut Context<'_>) -> Flow<Changed> {
+        let conflicts = std::mem::take(&mut cx.site.conflicts);
+        if !conflicts.is_empty() {
+            return self.conflicted(&conflicts, cx);
+        }
         let mut edit = None;
         if cx.book.plan.is_some() {
             let Some(read) = cx.read_plan(file, self.goal.task())? else { return Ok(None) };
@@ -75,19 +79,19 @@ impl Change {
         self.restaged.by_hook |= rewritten;
         match result {
             Ruling::Unfinished => self.go(Step::Inspect),
-            Ruling::Failed(index) => self.reject(failure(cx.book.checks.get(index)), cx),
+            Ruling::Failed(index) => self.reject(failure(cx.site.checks.get(index)), cx),
             Ruling::Passed if self.goal.task().is_none() && tree == cx.site.tree => {
                 Ok(Some(Changed::Nothing))
             }
             Ruling::Passed => match &self.goal {
                 Goal::Repair { checks } => {
-                    let mut targets = checks.iter().filter_map(|&index| cx.book.checks.get(index));
+                    let mut targets = checks.iter().filter_map(|&index| cx.site.checks.get(index));
                     match targets.clone().any(|check| check.passed_on(&tree)) {
                         true => self.commit(tree, cx),
                         false => self.reject(failure(targets.next()), cx),
                     }
                 }
-                &Goal::Task(task) if cx.book.config.qa && self.approved.as_ref() != Some(&tree) => {
+                &Goal::Task(task) if cx.book.config.qa && !self.is_approved(&tree) => {
                     if rewritten {
                         // Or what the checks rewrite would pass for QA's meddling.
                         cx.go_back_to(tree.clone(), task, RESTLESS_FILES);
@@ -99,12 +103,20 @@ impl Change {
         }
     }
 
+    fn is_approved(&self, tree: &TreeId) -> bool {
+        match &self.approval {
+            Approval::None => false,
+            Approval::Of(approved) => approved == tree,
+            Approval::BeforeJoining => true,
+        }
+    }
+
     pub(super) fn assured(&mut self, assurance: Assurance, cx: &mut Context<'_>) -> Flow<Changed> {
         let Some(task) = self.goal.task() else { return Ok(None) };
         self.step = Step::Inspect;
         match assurance {
             Assurance::Passed(tree) => {
-                self.approved = Some(tree.clone());
+                self.approval = Approval::Of(tree.clone());
                 self.commit(tree, cx)
             }
             Assurance::Unfinished => Ok(None),
@@ -142,6 +154,9 @@ impl Change {
     }
 
     fn commit(&mut self, tree: TreeId, cx: &Context<'_>) -> Flow<Changed> {
+        if cx.site.post == (Post::Lane { has_turn: false }) {
+            return self.go(Step::Queued(tree));
+        }
         let book = &*cx.book;
         let (trailers, subject, body) = match self.goal {
             Goal::Task(task) => {
@@ -182,22 +197,11 @@ impl Change {
                 self.reject(format!("A git hook refused the commit:\n{output}"), cx)
             }
             Committed::Done { commit, leftovers } => {
-                Check::arm(&mut cx.book.checks, checked);
+                Check::arm(&mut cx.site.checks, checked);
                 if leftovers {
                     cx.set_aside(Scope::Work, RESTLESS_FILES);
                 }
-                if let (Some(plan), Some(draft)) = (&mut cx.book.plan, self.draft.take()) {
-                    plan.accepted = draft;
-                }
-                if let Some(task) = self.goal.task() {
-                    let manual_steps = cx.accepted_plan()?.manual_steps(&*cx.started_plan()?, task);
-                    if let Some(record) = cx.book.task_mut(task) {
-                        record.state = TaskState::Done;
-                        record.attempts += 1;
-                        record.commit = Some(commit.clone());
-                        record.manual_steps = manual_steps;
-                    }
-                }
+                cx.site.plan = self.draft.take();
                 Ok(Some(Changed::Committed(commit)))
             }
         }
@@ -229,7 +233,7 @@ impl Change {
     }
 
     /// Returns whether another attempt is left. A task without one halts the run.
-    fn spend_attempt(
+    pub(super) fn spend_attempt(
         &mut self,
         why: String,
         settled: usize,

@@ -7,6 +7,7 @@
 //! ```
 
 mod attempts;
+mod join;
 mod judge;
 mod qa;
 mod turn;
@@ -48,8 +49,17 @@ pub(super) struct Change {
     /// The plan as it will be accepted, once this turn has been judged fit for the gate.
     draft: Option<Digest>,
     restaged: Restaged,
-    /// The tree that QA has passed.
-    approved: Option<TreeId>,
+    approval: Approval,
+}
+
+/// What QA has passed of this turn's work.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Approval {
+    None,
+    Of(TreeId),
+    /// The change as it was before it moved onto other tasks' work, which is not for QA to judge again.
+    BeforeJoining,
 }
 
 /// Who has already rewritten this turn's files. Each gets one more round for it, and no second.
@@ -82,6 +92,8 @@ enum Step {
     Work,
     Gate(Gate),
     Qa(Qa),
+    /// This tree is fit to commit, once it is the lane's turn.
+    Queued(TreeId),
     Commit(Committing),
 }
 
@@ -123,7 +135,7 @@ impl Change {
             follow_up: None,
             draft: None,
             restaged: Restaged::default(),
-            approved: None,
+            approval: Approval::None,
         }
     }
 
@@ -146,15 +158,16 @@ impl Change {
             Step::Work => Want::Operation(Slot::Main),
             Step::Gate(gate) => gate.want(self.goal.task().map_or(Scope::Work, Scope::Task)),
             Step::Qa(qa) => qa.want(now, tip),
+            Step::Queued(_) => Want::Nothing,
             Step::Commit(commit) => commit.want(),
         }
     }
 
     pub(super) fn job(&self, cx: &Context<'_>) -> Result<Option<Job>, Halt> {
         match &self.step {
-            Step::Inspect | Step::Wait => Ok(None),
+            Step::Inspect | Step::Wait | Step::Queued(_) => Ok(None),
             Step::Work => self.brief(cx).map(|brief| Some(Job::Agent(brief))),
-            Step::Gate(gate) => Ok(gate.job(&cx.book.checks)),
+            Step::Gate(gate) => Ok(gate.job(&cx.site.checks)),
             Step::Qa(qa) => qa.job(self.turn.as_ref(), cx),
             Step::Commit(commit) => Ok(commit.job()),
         }
@@ -182,7 +195,7 @@ impl Change {
     pub(super) fn reenter(&mut self) {
         let start_over = match &mut self.step {
             Step::Inspect | Step::Wait => false,
-            Step::Work => true,
+            Step::Work | Step::Queued(_) => true,
             Step::Gate(gate) => gate.reenter(),
             Step::Qa(qa) => qa.reenter(),
             Step::Commit(commit) => commit.job().is_some(),
@@ -227,6 +240,9 @@ impl Change {
     fn worked(&mut self, outcome: &Outcome, cx: &mut Context<'_>) -> Result<(), Halt> {
         self.step = Step::Inspect;
         (self.restaged, self.agent_is_due) = (Restaged::default(), false);
+        if self.approval == Approval::BeforeJoining {
+            self.approval = Approval::None;
+        }
         cx.site.author = Author::Agent(outcome.head.clone());
         let profile = self.profile(cx)?;
         let patience = self.patience.clone();

@@ -1,6 +1,6 @@
 //! The guards before each launch: the right worktree, the right branch, the right history.
 
-use super::{Author, Readiness, Scope};
+use super::{Author, Post, Readiness, Scope};
 use crate::ports::{Checkout, Head, Lineage};
 use crate::run::step::{Context, Flow};
 use crate::run::{EventKind, Halt};
@@ -28,7 +28,7 @@ impl Context<'_> {
 
         let expected = self.site.place.branch.clone();
         let halt = if branch.as_ref() != Some(&expected) {
-            let adoptable = branch.is_some() && holds_our_work;
+            let adoptable = branch.is_some() && holds_our_work && self.site.post == Post::Main;
             Halt::BranchMoved { expected, found: branch, adoptable }
         } else if !holds_our_work {
             Halt::HistoryRewritten { branch: expected }

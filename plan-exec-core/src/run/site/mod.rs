@@ -1,7 +1,9 @@
 //! The worktree, as the run knows it.
 
 mod guard;
+mod lane;
 mod plan_file;
+mod set_up;
 mod sieve;
 
 use std::collections::VecDeque;
@@ -9,16 +11,16 @@ use std::collections::VecDeque;
 use camino::Utf8PathBuf;
 use serde::{Deserialize, Serialize};
 
+pub(super) use set_up::Readiness;
 use sieve::Litter;
 pub(crate) use sieve::{Scope, Sieve};
 
-use super::step::{Answer, Context, Slot, Want};
-use super::{EventKind, Halt, Kept};
+use super::step::Context;
+use super::{Book, Check, EventKind, Kept};
+use crate::Timestamp;
 use crate::id::{CommitId, Digest, RefName, TreeId};
-use crate::operation::Ending;
 use crate::plan::TaskNumber;
 use crate::ports::{Checkout, Commit, FileChange, Head, Lineage, Place};
-use crate::{Timestamp, text};
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Site {
@@ -27,10 +29,17 @@ pub(crate) struct Site {
     pub(crate) tip: CommitId,
     /// Its tree.
     pub(super) tree: TreeId,
+    /// The plan as the tip has it.
+    pub(crate) plan: Option<Digest>,
+    /// The frozen checks, and how they have fared here.
+    pub(super) checks: Vec<Check>,
+    pub(super) post: Post,
     pub(super) readiness: Readiness,
     /// Writes that are decided. They come before anything else, and even on the way to a rest.
     pub(super) chores: VecDeque<Chore>,
-    pub(super) litter: Litter,
+    /// The files in which the last change to be applied conflicted.
+    pub(super) conflicts: Vec<String>,
+    litter: Litter,
     pub(super) author: Author,
     /// Whether no agent has ever worked here.
     pub(super) untouched: bool,
@@ -38,18 +47,16 @@ pub(crate) struct Site {
     pub(super) permit: Option<Permit>,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+/// What a worktree is to its run.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub(super) enum Readiness {
-    Unbuilt,
-    SetUp,
-    /// The set-up command has ended, and what it made must be told from work.
-    Sweep {
-        ending: Ending,
-        output: String,
-        ended_at: Timestamp,
-    },
-    Ready,
+pub(super) enum Post {
+    /// It has the run's branch.
+    Main,
+    /// It is one task's. Only the lane that has the turn may commit.
+    Lane { has_turn: bool },
+    /// It was one task's, and nothing rests on it any more.
+    Leaving,
 }
 
 /// Who made any commits that follow the tip.
@@ -110,13 +117,28 @@ pub(crate) enum Chore {
         from: Utf8PathBuf,
         to: Utf8PathBuf,
     },
+    /// With no text, deletes the file.
+    Write {
+        path: Utf8PathBuf,
+        text: Option<String>,
+    },
     /// Deletes a worktree and branch that hold nothing of their own.
     Remove,
 }
 
 impl Site {
-    pub(crate) fn new(place: Place, tip: &Commit, exists: bool) -> Self {
+    pub(super) fn new(
+        place: Place,
+        tip: &Commit,
+        exists: bool,
+        plan: Option<Digest>,
+        checks: Vec<Check>,
+    ) -> Self {
         Self {
+            plan,
+            checks,
+            post: Post::Main,
+            conflicts: Vec::new(),
             place,
             tip: tip.id.clone(),
             tree: tip.tree.clone(),
@@ -151,16 +173,8 @@ impl Site {
         )
     }
 
-    /// Notes what a check, hook or set-up command that was done by `quiet_since` created, and returns
-    /// whether anything else differs from the index.
-    pub(super) fn sweep(&mut self, changes: &[FileChange], quiet_since: Option<Timestamp>) -> bool {
-        self.litter.gather(changes, quiet_since);
-        self.work(changes).iter().any(|change| change.unstaged)
-    }
-
-    /// The changes that count against a clean tree.
-    pub(super) fn work<'a>(&self, changes: &'a [FileChange]) -> Vec<&'a FileChange> {
-        Sieve::new(self.litter.clone()).sort(changes).work
+    pub(super) fn sieve(&self, book: &Book) -> Sieve {
+        Sieve::new(self.litter.clone(), book.sealed_paths())
     }
 
     pub(super) fn documents(&self) -> impl Iterator<Item = &Digest> {
@@ -172,44 +186,48 @@ impl Site {
             Some(PlanChoice::Adopt { plan, .. }) => Some(plan),
             _ => None,
         };
-        to_write.chain(to_adopt)
+        to_write.chain(to_adopt).chain(&self.plan)
     }
 
-    /// What the set-up is waiting for, once the worktree is built and until it is ready.
-    pub(super) fn set_up_want(&self) -> Option<Want> {
-        match self.readiness {
-            Readiness::SetUp => Some(Want::Operation(Slot::SetUp)),
-            Readiness::Sweep { .. } => Some(Want::Survey),
-            Readiness::Unbuilt | Readiness::Ready => None,
-        }
+    /// What an earlier `resume` allowed stands if a crash kept it from being done.
+    pub(super) fn allow(&mut self, permit: Permit) {
+        let earlier = self.permit.take().unwrap_or_default();
+        let adopt_branch = permit.adopt_branch || earlier.adopt_branch;
+        self.permit = Some(Permit { adopt_branch, plan: permit.plan.or(earlier.plan), mends: 0 });
     }
 
-    pub(super) fn on_set_up(&mut self, answer: Answer) -> Result<(), Halt> {
-        match (self.readiness.clone(), answer) {
-            (Readiness::SetUp, Answer::Ended(_, outcome)) => {
-                let output = text::tail(&outcome.log, 4096);
-                let (ending, ended_at) = (outcome.ending, outcome.ended_at);
-                self.readiness = Readiness::Sweep { ending, output, ended_at };
+    pub(super) fn is_adopting(&self) -> bool {
+        matches!(self.permit, Some(Permit { plan: Some(PlanChoice::Adopt { .. }), .. }))
+    }
+
+    /// The first chore is done or, if there is none, the worktree is built.
+    pub(super) fn chore_done(&mut self, mut conflicts: Vec<String>, book: &Book) {
+        match self.chores.pop_front() {
+            Some(Chore::Fold { .. } | Chore::SetAside { .. }) => self.author = Author::User,
+            Some(Chore::Apply { .. }) => {
+                // The plan is merged by its sections instead.
+                conflicts.retain(|path| book.plan.as_ref().is_none_or(|plan| plan.path != *path));
+                self.conflicts = conflicts;
             }
-            (Readiness::Sweep { ending, output, ended_at }, Answer::Surveyed(survey)) => {
-                self.sweep(&survey.changes, Some(ended_at));
-                self.readiness = match (&survey.checkout, &ending) {
-                    // The guards will notice, and build it again if they may.
-                    (Checkout::Missing, _) | (_, Ending::Exited(0)) => Readiness::Ready,
-                    _ => Readiness::SetUp,
-                };
-                if let Ending::Exited(1..) | Ending::Signalled(_) | Ending::Limit(_) = ending {
-                    let output = format!("{output}\n(it {ending})").trim_start().to_owned();
-                    return Err(Halt::SetUpFailed { output });
-                }
-            }
-            _ => {}
+            Some(_) => {}
+            None => self.built(book),
         }
-        Ok(())
     }
 }
 
 impl Context<'_> {
+    /// Notes what a check, hook or set-up command that was done by `quiet_since` created, and returns
+    /// whether anything else differs from the index.
+    pub(super) fn sweep(&mut self, changes: &[FileChange], quiet_since: Option<Timestamp>) -> bool {
+        self.site.litter.gather(changes, quiet_since);
+        self.work(changes).iter().any(|change| change.unstaged)
+    }
+
+    /// The changes that count against a clean tree.
+    pub(super) fn work<'a>(&self, changes: &'a [FileChange]) -> Vec<&'a FileChange> {
+        self.site.sieve(self.book).sort(changes).work
+    }
+
     pub(super) fn advance_tip(&mut self, commit: &Commit) {
         self.site.tip = commit.id.clone();
         self.site.tree = commit.tree.clone();
@@ -246,9 +264,14 @@ impl Context<'_> {
     fn keep(&mut self, what: &str) -> RefName {
         let number = self.book.kept.len() + 1;
         let name = RefName::new(format!("refs/plan-exec/{}/{number}", self.book.id));
-        let kept = Kept { name: name.clone(), what: what.to_owned() };
+        self.name_kept(name.clone(), what);
+        name
+    }
+
+    /// Tells the user of a ref that holds something they may want.
+    pub(super) fn name_kept(&mut self, name: RefName, what: &str) {
+        let kept = Kept { name, what: what.to_owned() };
         self.book.kept.push(kept.clone());
         self.tell(EventKind::Kept(kept));
-        name
     }
 }

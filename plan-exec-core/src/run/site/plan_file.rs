@@ -7,9 +7,7 @@ use crate::config::AgentKind;
 use crate::id::Digest;
 use crate::plan::{Edit, EditRules, OwnTicks, Plan, Tampering, TaskNumber};
 use crate::run::step::{Context, Flow};
-use crate::run::{
-    Check, Halt, PlanFile, PlanRecord, StageReview, TaskRecord, TaskState, UsersCopy,
-};
+use crate::run::{Check, Halt, PlanFile, PlanRecord, Set, TaskRecord, UsersCopy};
 
 impl PlanRecord {
     /// Where plans tell their reader to move them: `completed/`, under the same name.
@@ -59,7 +57,7 @@ impl Context<'_> {
     fn move_plan_back(&mut self) -> Result<(), Halt> {
         let plan = self.plan()?;
         let (moved, path) = (PlanRecord::completed_path(&plan.path), plan.path.clone());
-        let overwrote_an_older_plan = moved != plan.archive;
+        let overwrote_an_older_plan = moved != plan.archive && plan.path != plan.archive;
         self.queue(Chore::Move { from: moved.clone(), to: path });
         if overwrote_an_older_plan {
             self.set_aside(Scope::Only(vec![moved]), "a move of the plan over an archived one");
@@ -82,9 +80,7 @@ impl Context<'_> {
     }
 
     pub(in crate::run) fn accept_plan(&mut self, plan: Plan) {
-        if let Some(record) = &mut self.book.plan {
-            record.accepted = self.shelf.add(plan);
-        }
+        self.site.plan = Some(self.shelf.add(plan));
     }
 
     /// In place, the run and the user share one file, so the run keeps track of what it left there.
@@ -136,44 +132,39 @@ impl Context<'_> {
         let ticks = if by_user { OwnTicks::Keep } else { OwnTicks::Drop };
         let plan = adopted.with_ticks_of(&*self.accepted_plan()?, ticks);
         self.replace_plan(file, plan.clone(), "the plan as it was before another was adopted")?;
-        let book = &mut *self.book;
 
-        let mut earlier = std::mem::take(&mut book.tasks);
-        for task in plan.tasks() {
-            let read = TaskRecord::read(task, &plan, &plan, book.config.strict);
-            let known = earlier.iter().position(|old| old.title == task.title);
-            book.tasks.push(match known.map(|index| earlier.remove(index)) {
-                Some(old) if (old.state, read.state) == (TaskState::Done, TaskState::Done) => {
-                    TaskRecord { number: task.number, ..old }
-                }
-                // Its files are not committed yet, so it must pass the gate even if it is all ticked.
-                Some(old) if old.state == TaskState::InProgress => {
-                    TaskRecord { number: task.number, state: TaskState::Pending, ..old }
-                }
-                Some(old) => TaskRecord { attempts: old.attempts, cost: old.cost, ..read },
-                None => read,
+        let mut earlier = std::mem::take(&mut self.book.tasks);
+        for task in TaskRecord::read_all(&plan, &plan, self.book.config.strict) {
+            self.book.tasks.push(match earlier.iter().position(|old| old.title == task.title) {
+                Some(index) => task.succeeding(earlier.remove(index)),
+                None => task,
             });
         }
-        book.checks =
-            Check::freeze(plan.checks(), &book.config.checks, inferred_checks, &book.checks);
-        if book.tasks.iter().any(|task| task.state != TaskState::Done) {
-            // No verdict so far has seen the work to come.
-            book.reviews = StageReview::all(&book.config);
-            book.repair_tried = false;
+        let mut named = plan.checks().to_vec();
+        for wave in self.book.set.iter().flat_map(Set::waves) {
+            named.extend_from_slice(self.shelf.get(&wave.plan.started)?.checks());
         }
-        if let Some(record) = &mut book.plan {
+        let checks = &mut self.site.checks;
+        *checks = Check::freeze(&named, &self.book.config.checks, inferred_checks, checks);
+        self.tell(Check::frozen(&self.site.checks));
+        if self.book.ready_tasks().next().is_some() {
+            // No verdict so far has seen the work to come.
+            self.book.plan_reviews();
+            self.book.repair_tried = false;
+        }
+        if let Some(record) = &mut self.book.plan {
             record.outside = PlanRecord::open_outside(&plan);
             record.started = self.shelf.add(plan);
-            record.accepted = record.started.clone();
+            self.site.plan = Some(record.started.clone());
         }
-        self.tell(self.book.checks_frozen());
         Ok(())
     }
 
     /// Puts `plan` in the file. Text that exists nowhere else is kept under a ref first.
     fn replace_plan(&mut self, file: &PlanFile, plan: Plan, what: &str) -> Result<(), Halt> {
-        let known = [Digest::of(plan.source()), self.plan()?.accepted.clone()];
-        if *file == PlanFile::Missing || file.digest().is_some_and(|now| known.contains(&now)) {
+        let known = [Some(Digest::of(plan.source())), self.site.plan.clone()];
+        if *file == PlanFile::Missing || file.digest().is_some_and(|now| known.contains(&Some(now)))
+        {
             return self.write_plan(plan, file.digest()).map(drop);
         }
         let (path, plan) = (self.plan()?.path.clone(), self.shelf.add(plan));

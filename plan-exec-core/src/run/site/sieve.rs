@@ -34,7 +34,7 @@ pub(crate) enum Scope {
 
 /// The untracked files, and directories (ending in `/`), that checks, hooks and set-up have made.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub(in crate::run) struct Litter(Arc<BTreeSet<String>>);
+pub(super) struct Litter(Arc<BTreeSet<String>>);
 
 impl Litter {
     pub(super) fn paths(&self) -> impl Iterator<Item = &str> {
@@ -72,6 +72,8 @@ impl Litter {
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) struct Sieve {
     litter: Litter,
+    /// Files that no agent may change.
+    sealed: Vec<Utf8PathBuf>,
     /// Text in which a path is asked for by name, which makes it work whatever else is known of it.
     brief: String,
     /// Files that are in, even if git ignores them.
@@ -86,13 +88,13 @@ pub(crate) struct Sorted<'a> {
 }
 
 impl Sieve {
-    pub(in crate::run) fn new(litter: Litter) -> Self {
-        Self { litter, brief: String::new(), forced: Vec::new(), exclusive: false }
+    pub(super) fn new(litter: Litter, sealed: Vec<Utf8PathBuf>) -> Self {
+        Self { litter, sealed, brief: String::new(), forced: Vec::new(), exclusive: false }
     }
 
     /// The sieve of a run that has not begun.
     pub(crate) fn fresh() -> Self {
-        Self::new(Litter::default())
+        Self::new(Litter::default(), Vec::new())
     }
 
     pub(in crate::run) fn asked_for_in(self, brief: &str) -> Self {
@@ -112,6 +114,7 @@ impl Sieve {
             }
             let path = change.path.text();
             match change.origin {
+                _ if self.sealed.iter().any(|sealed| sealed.as_str() == path) => false,
                 Origin::Tracked => !path.starts_with(PROGRESS_LOGS),
                 Origin::Nested => false,
                 Origin::New { .. } => {

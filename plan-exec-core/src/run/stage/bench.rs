@@ -10,6 +10,7 @@ use crate::review::Raised;
 use crate::run::Halt;
 use crate::run::patience::Patience;
 use crate::run::reader::Reader;
+use crate::run::set::VERIFIER;
 use crate::run::step::{Context, Slot, Want};
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -43,7 +44,11 @@ impl Seat {
     }
 
     pub(super) fn role(&self) -> Role {
-        if self.duty == Duty::Judge { Role::Judge } else { Role::Reviewer }
+        match self.duty {
+            Duty::Judge => Role::Judge,
+            _ if self.stage == VERIFIER => Role::Verifier,
+            _ => Role::Reviewer,
+        }
     }
 
     pub(super) fn profile<'a>(&'a self, config: &'a Config) -> &'a str {

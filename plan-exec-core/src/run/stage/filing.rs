@@ -1,5 +1,6 @@
-//! The two commits that hold nothing but the plan: the one that adds it, and the one that archives it.
+//! The commits that hold no work: the plan at the start, a set's markers and gaps, and the archive.
 
+use camino::Utf8PathBuf;
 use serde::{Deserialize, Serialize};
 
 use crate::id::{CommitId, TreeId};
@@ -13,14 +14,18 @@ use crate::run::{Book, Chore, EventKind, Halt, PlanFile, Trailers};
 pub(in crate::run) struct Filing {
     kind: Kind,
     step: Step,
+    /// A hook has rewritten the file, and its version is the one to commit.
+    reformatted: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 enum Kind {
-    Plan {
-        /// A hook has rewritten the plan, and its version is the one to commit.
-        reformatted: bool,
+    Plan,
+    /// A file of our own writing, or with no text its removal.
+    Note {
+        path: Utf8PathBuf,
+        text: Option<String>,
     },
     Archive {
         /// The commit that finalize vouched for.
@@ -44,11 +49,19 @@ pub(super) enum Filed {
 
 impl Filing {
     pub(super) fn plan() -> Self {
-        Self { kind: Kind::Plan { reformatted: false }, step: Step::Inspect }
+        Self::new(Kind::Plan)
+    }
+
+    pub(super) fn note(path: Utf8PathBuf, text: Option<String>) -> Self {
+        Self::new(Kind::Note { path, text })
     }
 
     pub(super) fn archive(verified: &CommitId) -> Self {
-        Self { kind: Kind::Archive { verified: verified.clone() }, step: Step::Inspect }
+        Self::new(Kind::Archive { verified: verified.clone() })
+    }
+
+    fn new(kind: Kind) -> Self {
+        Self { kind, step: Step::Inspect, reformatted: false }
     }
 
     pub(super) fn want(&self, book: &Book) -> Want {
@@ -71,10 +84,13 @@ impl Filing {
     }
 
     fn scope(&self, book: &Book) -> Scope {
-        Scope::Only(match (&book.plan, &self.kind) {
-            (Some(plan), Kind::Plan { .. }) => vec![plan.path.clone()],
-            (Some(plan), Kind::Archive { .. }) => vec![plan.path.clone(), plan.archive.clone()],
-            (None, _) => Vec::new(),
+        let plan = book.plan.iter();
+        Scope::Only(match &self.kind {
+            Kind::Plan => book.opening_paths(),
+            Kind::Note { path, .. } => vec![path.clone()],
+            Kind::Archive { .. } => {
+                plan.flat_map(|it| [it.path.clone(), it.archive.clone()]).collect()
+            }
         })
     }
 
@@ -91,13 +107,14 @@ impl Filing {
 
     fn put_in_place(&mut self, file: &PlanFile, cx: &mut Context<'_>) -> Flow<Filed> {
         match &self.kind {
-            Kind::Plan { reformatted: false } if !cx.site.place.is_in_place() => {
-                cx.write_plan((*cx.accepted_plan()?).clone(), file.digest())?;
+            Kind::Plan => {
+                if self.put_plans(file, cx)?.is_none() {
+                    return Ok(None);
+                }
             }
-            Kind::Plan { .. } => {
-                let Some(edit) = cx.read_plan(file, None)? else { return Ok(None) };
-                cx.write_plan(edit.plan.clone(), file.digest())?;
-                cx.accept_plan(edit.plan);
+            Kind::Note { .. } if self.reformatted => {}
+            Kind::Note { path, text } => {
+                cx.queue(Chore::Write { path: path.clone(), text: text.clone() })
             }
             Kind::Archive { verified } if *verified != cx.site.tip => {
                 if file.digest().is_none() {
@@ -114,38 +131,52 @@ impl Filing {
         Ok(None)
     }
 
+    fn put_plans(&self, file: &PlanFile, cx: &mut Context<'_>) -> Flow<()> {
+        let in_place = cx.site.place.is_in_place();
+        if let Some(as_given) = cx.book.plan.as_ref().map(|plan| plan.file.clone()) {
+            // In place the file is the user's, and is replaced only while it is what they gave.
+            if !self.reformatted && (!in_place || file.digest() == Some(as_given)) {
+                cx.write_plan((*cx.accepted_plan()?).clone(), file.digest())?;
+            } else {
+                let Some(edit) = cx.read_plan(file, None)? else { return Ok(None) };
+                cx.site.plan = Some(cx.write_plan(edit.plan, file.digest())?);
+            }
+        }
+        let waves = cx.book.set.iter().flat_map(|set| &set.queued).filter(|_| !self.reformatted);
+        let writes = waves.map(|wave| Chore::WritePlan {
+            path: wave.plan.path.clone(),
+            plan: wave.accepted.clone(),
+            over: in_place.then(|| wave.plan.file.clone()),
+        });
+        cx.site.chores.extend(writes);
+        Ok(Some(()))
+    }
+
     fn commit(&mut self, tree: TreeId, cx: &Context<'_>) -> Flow<Filed> {
         if tree == cx.site.tree {
             return Ok(Some(Filed::Done));
         }
-        let name = cx.plan()?.path.file_name().unwrap_or_default();
-        let (stage, subject, may_restage) = match self.kind {
-            Kind::Plan { reformatted } => {
-                (Trailers::PLAN_STAGE, format!("docs: record plan {name}"), !reformatted)
+        let name = cx.book.subject().and_then(|path| path.file_name()).unwrap_or_default();
+        let (stage, subject) = match (&self.kind, cx.book.wave()) {
+            (Kind::Plan, _) => (Trailers::PLAN_STAGE, format!("docs: record plan {name}")),
+            (Kind::Note { .. }, Some(wave)) => {
+                ("wave", format!("chore: mark wave {wave} of {name} complete"))
             }
-            Kind::Archive { .. } => {
-                (Trailers::ARCHIVE_STAGE, format!("chore: archive {name}"), true)
+            (Kind::Note { .. }, None) => ("gaps", format!("docs: update the gaps of {name}")),
+            (Kind::Archive { .. }, _) => {
+                (Trailers::ARCHIVE_STAGE, format!("chore: archive {name}"))
             }
         };
         let message = Trailers::of_stage(cx.book, stage).below(&subject, "");
-        let commit = Committing::new(tree, self.scope(cx.book), message, may_restage);
+        let commit = Committing::new(tree, self.scope(cx.book), message, !self.reformatted);
         self.step = Step::Commit(Box::new(commit));
         Ok(None)
     }
 
     fn committed(&mut self, result: Committed, cx: &mut Context<'_>) -> Flow<Filed> {
         self.step = Step::Inspect;
-        let why_not = match (&mut self.kind, result) {
+        let why_not = match (&self.kind, result) {
             (_, Committed::Interrupted) => return Ok(None),
-            (Kind::Plan { .. }, Committed::Done { .. }) => return Ok(Some(Filed::Done)),
-            (Kind::Plan { .. }, Committed::Refused(output)) => {
-                return Err(Halt::PlanRefused { output });
-            }
-            (Kind::Plan { .. }, Committed::Stuck(halt)) => return Err(halt),
-            (Kind::Plan { reformatted }, Committed::Rewritten) => {
-                *reformatted = true;
-                return Ok(None);
-            }
             (Kind::Archive { .. }, Committed::Done { .. }) => {
                 if let Some(plan) = &mut cx.book.plan {
                     plan.archived = true;
@@ -163,6 +194,13 @@ impl Filing {
                 format!("a hook refused: {output}")
             }
             (Kind::Archive { .. }, Committed::Stuck(halt)) => halt.explanation(),
+            (_, Committed::Done { .. }) => return Ok(Some(Filed::Done)),
+            (_, Committed::Refused(output)) => return Err(Halt::PlanRefused { output }),
+            (_, Committed::Stuck(halt)) => return Err(halt),
+            (_, Committed::Rewritten) => {
+                self.reformatted = true;
+                return Ok(None);
+            }
         };
         self.give_up(&why_not, cx);
         Ok(Some(Filed::Done))

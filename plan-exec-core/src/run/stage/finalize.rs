@@ -55,7 +55,7 @@ impl Finalize {
     pub(super) fn job(&self, cx: &Context<'_>) -> Result<Option<Job>, Halt> {
         match self {
             Self::Tidy(_) => Ok(None),
-            Self::Gate(gate) => Ok(gate.job(&cx.book.checks)),
+            Self::Gate(gate) => Ok(gate.job(&cx.site.checks)),
             Self::Repair { change, .. } => change.job(cx),
         }
     }
@@ -106,10 +106,10 @@ impl Finalize {
         if gated.rewritten {
             cx.set_aside(Scope::Work, "files that a check rewrote on the final commit");
         }
-        Check::arm(&mut cx.book.checks, &gated.tree);
+        Check::arm(&mut cx.site.checks, &gated.tree);
 
         let is_owed = |check: &Check| check.gates || check.source == CheckSource::Plan;
-        let broken = cx.book.checks.iter().enumerate();
+        let broken = cx.site.checks.iter().enumerate();
         let broken =
             broken.filter(|(_, it)| it.standing() == CheckStanding::Failing && is_owed(it));
         let checks: Vec<_> = broken.map(|(index, _)| index).collect();

@@ -3,7 +3,6 @@
 mod bench;
 mod filing;
 mod finalize;
-
 mod reviews;
 mod round;
 mod tidy;
@@ -16,12 +15,13 @@ pub use self::reviews::{ReviewState, StageReview};
 use self::round::Round;
 use self::tidy::Tidy;
 use super::briefing::Job;
-use super::change::{Change, Changed, Goal};
+use super::change::{Change, Goal};
 use super::gate::{Gate, Mode, Ruling};
-use super::site::Scope;
+use super::set::VERIFIER;
+use super::site::{Post, Scope};
 use super::step::{Answer, Context, Slot, Want};
 use super::{
-    Book, Check, CheckStanding, Chore, DiffStat, EventKind, Halt, Site, TaskState, Wait, Waiver,
+    Book, Check, CheckStanding, Chore, DiffStat, EventKind, Halt, Set, Site, Wait, Waiver,
 };
 use crate::Timestamp;
 use crate::id::Digest;
@@ -36,7 +36,13 @@ pub(super) enum Stage {
     /// Run the checks before any task has. With no gate yet, the guards come first.
     Baseline(Option<Gate>),
     Implementation(Box<Change>),
+    /// Tasks run in their lanes. All there is to do here is to keep the worktree fit to take them.
+    Crew(Option<Tidy>),
+    /// Commit a wave's marker.
+    Marker(Filing),
     Review(Box<Round>),
+    /// Commit what a set's verifier found.
+    Gaps(Filing),
     /// Set aside what a waived stage left unaccepted.
     Waive(Tidy),
     Finalize(Finalize),
@@ -47,9 +53,9 @@ pub(super) enum Stage {
 
 impl Stage {
     pub(super) fn first(book: &Book) -> Self {
-        match book.plan {
+        match book.subject() {
             Some(_) => Self::commit_plan(),
-            None if book.report_only => Self::after_baseline(book),
+            None if book.report_only => Self::Review(Box::new(Round::new(0))),
             None => Self::Baseline(None),
         }
     }
@@ -58,36 +64,41 @@ impl Stage {
         Self::Plan(Filing::plan())
     }
 
+    /// The crew's stage, with a look at the worktree first.
+    pub(super) fn crew() -> Self {
+        Self::Crew(Some(Tidy::default()))
+    }
+
     /// What comes next follows from what is done, so any stage may hand over here.
-    fn after_baseline(book: &Book) -> Self {
-        if let Some(task) = book.tasks.iter().find(|task| task.state != TaskState::Done) {
-            Self::Implementation(Box::new(Change::new(Goal::Task(task.number))))
+    pub(super) fn go_on(&mut self, cx: &mut Context<'_>) {
+        let book = &*cx.book;
+        let ready: Vec<_> = book.ready_tasks().take(book.config.jobs.get().min(2)).collect();
+        *self = if let &[task] = ready.as_slice() {
+            cx.start_task(task);
+            Self::Implementation(Box::new(Change::new(Goal::Task(task))))
+        } else if !ready.is_empty() {
+            Self::crew()
+        } else if let Some((path, text)) = cx.marker() {
+            Self::Marker(Filing::note(path, Some(text)))
         } else if let Some(stage) = book.reviews.iter().find(|stage| stage.is_unsettled()) {
             Self::Review(Box::new(Round::new(stage.round)))
+        } else if let Some(set) = book.set.as_ref().filter(|set| !set.gaps_filed)
+            && book.reviews.iter().any(StageReview::is_verifier)
+        {
+            Self::Gaps(Filing::note(Set::gaps(&set.directory), cx.gaps()))
         } else if book.report_only || book.waivers.iter().any(|waiver| waiver.stage == FINALIZE) {
             Self::Statistics
         } else {
             Self::Finalize(Finalize::new())
-        }
-    }
-
-    fn go_on(&mut self, cx: &mut Context<'_>) {
-        *self = Self::after_baseline(cx.book);
-        let of = cx.book.tasks.len();
-        let task = self.change().and_then(|change| change.goal().task());
-        if let Some(task) = task.and_then(|task| cx.book.task_mut(task)) {
-            task.state = TaskState::InProgress;
-            let started =
-                EventKind::TaskStarted { task: task.number, of, title: task.title.clone() };
-            cx.tell(started);
-        }
+        };
     }
 
     pub(super) fn name<'a>(&self, book: &'a Book) -> &'a str {
         match self {
             Self::Plan(_) => "plan",
             Self::Baseline(_) => "baseline",
-            Self::Implementation(_) => "implementation",
+            Self::Implementation(_) | Self::Crew(_) | Self::Marker(_) => "implementation",
+            Self::Gaps(_) => "gaps",
             Self::Review(round) => round.name(book),
             Self::Waive(_) => "waiver",
             Self::Finalize(_) => FINALIZE,
@@ -106,8 +117,8 @@ impl Stage {
         matches!(self, Self::Statistics | Self::Archive(_) | Self::Complete)
     }
 
-    pub(super) fn can_be_waived(&self) -> bool {
-        matches!(self, Self::Review(_) | Self::Finalize(_))
+    pub(super) fn can_be_waived(&self, book: &Book) -> bool {
+        matches!(self, Self::Review(_) | Self::Finalize(_)) && self.name(book) != VERIFIER
     }
 
     /// The change that is under way, if one is.
@@ -150,23 +161,29 @@ impl Stage {
 
     pub(super) fn wants(&self, now: Timestamp, book: &Book, site: &Site) -> Vec<Want> {
         vec![match self {
-            Self::Plan(filing) | Self::Archive(filing) => filing.want(book),
+            Self::Plan(filing)
+            | Self::Marker(filing)
+            | Self::Gaps(filing)
+            | Self::Archive(filing) => filing.want(book),
             Self::Baseline(None) => Want::Inspect,
             Self::Baseline(Some(gate)) => gate.want(Scope::Work),
             Self::Implementation(change) => change.want(now, &site.tip),
             Self::Review(round) => return round.wants(now, book, site),
-            Self::Waive(tidy) => tidy.want(),
+            Self::Waive(tidy) | Self::Crew(Some(tidy)) => tidy.want(),
             Self::Finalize(finalize) => finalize.want(now, &site.tip),
             Self::Statistics => Want::Diff { from: book.base.clone(), to: None },
-            Self::Complete => return Vec::new(),
+            Self::Crew(None) | Self::Complete => Want::Nothing,
         }]
     }
 
     /// What to launch for a [`Want::Operation`].
     pub(super) fn job(&self, slot: Slot, cx: &Context<'_>) -> Result<Option<Job>, Halt> {
         match self {
-            Self::Plan(filing) | Self::Archive(filing) => Ok(filing.job()),
-            Self::Baseline(Some(gate)) => Ok(gate.job(&cx.book.checks)),
+            Self::Plan(filing)
+            | Self::Marker(filing)
+            | Self::Gaps(filing)
+            | Self::Archive(filing) => Ok(filing.job()),
+            Self::Baseline(Some(gate)) => Ok(gate.job(&cx.site.checks)),
             Self::Implementation(change) => change.job(cx),
             Self::Review(round) => round.job(slot, cx),
             Self::Finalize(finalize) => finalize.job(cx),
@@ -177,12 +194,16 @@ impl Stage {
     /// Heads for the guards after a rest, as soon as nothing is left to find out.
     pub(super) fn reenter(&mut self) {
         match self {
-            Self::Plan(filing) | Self::Archive(filing) => filing.reenter(),
+            Self::Plan(filing)
+            | Self::Marker(filing)
+            | Self::Gaps(filing)
+            | Self::Archive(filing) => filing.reenter(),
             Self::Baseline(gate) => drop(gate.take_if(Gate::reenter)),
             Self::Implementation(change) => change.reenter(),
             Self::Review(round) => round.reenter(),
             Self::Finalize(finalize) => finalize.reenter(),
             Self::Waive(tidy) => tidy.reenter(),
+            Self::Crew(look) => look.get_or_insert_default().reenter(),
             Self::Statistics | Self::Complete => {}
         }
     }
@@ -200,12 +221,32 @@ impl Stage {
                 }
             }
             Self::Implementation(change) => {
-                let task = change.goal().task().and_then(|task| cx.book.tasks.get(task.index()));
-                let task = task.map(|task| (task.number, task.title.clone()));
-                if let (Some(Changed::Committed(commit)), Some((task, title))) =
-                    (change.on(answer, cx)?, task)
+                let task = change.goal().task();
+                match (change.on(answer, cx)?.and(task), cx.site.post) {
+                    (Some(task), Post::Main) => {
+                        cx.accept_task(task)?;
+                        self.go_on(cx);
+                    }
+                    (Some(_), _) => *self = Self::Complete,
+                    (None, _) => {}
+                }
+            }
+            Self::Crew(look) => {
+                if let Some(tidy) = look
+                    && tidy.on(answer, cx)?.is_some()
                 {
-                    cx.tell(EventKind::TaskAccepted { task, title, commit });
+                    *look = None;
+                }
+            }
+            Self::Marker(filing) => {
+                if filing.on(answer, cx)?.is_some() {
+                    cx.close_wave();
+                    self.go_on(cx);
+                }
+            }
+            Self::Gaps(filing) => {
+                if filing.on(answer, cx)?.is_some() {
+                    cx.book.set.iter_mut().for_each(|set| set.gaps_filed = true);
                     self.go_on(cx);
                 }
             }
@@ -292,15 +333,15 @@ impl Stage {
 fn baseline(gate: &mut Option<Gate>, answer: Answer, cx: &mut Context<'_>) -> bool {
     let Some(running) = gate else {
         *gate = Some(Gate::new(Mode::Measure));
-        return cx.book.checks.is_empty();
+        return cx.site.checks.iter().all(|check| check.standing() != CheckStanding::NotRun);
     };
     let Some(gated) = running.on(answer, cx) else { return false };
     if gated.result == Ruling::Unfinished {
         *gate = None;
         return false;
     }
-    Check::arm(&mut cx.book.checks, &gated.tree);
-    for check in cx.book.checks.clone() {
+    Check::arm(&mut cx.site.checks, &gated.tree);
+    for check in cx.site.checks.clone() {
         if check.standing() == CheckStanding::Failing && !check.gates {
             let (command, output) = (check.label(), check.output().to_owned());
             cx.tell(EventKind::FailingAtStart { command, output });

@@ -2,9 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::config::Config;
+use crate::config::AgentKind;
 use crate::id::CommitId;
 use crate::review::{Finding, Raised};
+use crate::run::set::VERIFIER;
 use crate::run::step::Context;
 use crate::run::{Book, EventKind};
 
@@ -43,19 +44,9 @@ pub enum ReviewState {
 }
 
 impl StageReview {
-    pub(in crate::run) fn all(config: &Config) -> Vec<Self> {
-        let rounds = config.reviews.iter().enumerate();
-        let stages =
-            rounds.flat_map(|(round, stages)| stages.iter().map(move |name| (round, name)));
-        stages
-            .map(|(round, stage)| Self {
-                stage: stage.clone(),
-                round,
-                state: ReviewState::Due,
-                looks: 0,
-                commit: None,
-            })
-            .collect()
+    /// The verifier's findings are gaps: it is never waived, and no fixer answers it.
+    pub(super) fn is_verifier(&self) -> bool {
+        self.stage == VERIFIER
     }
 
     pub(super) fn is_unsettled(&self) -> bool {
@@ -64,6 +55,26 @@ impl StageReview {
 }
 
 impl Book {
+    /// Makes every review stage due. A set's verifier comes last, in a round of its own.
+    pub(in crate::run) fn plan_reviews(&mut self) {
+        let verifier = self.config.choose(self.config.profile_of_stage(VERIFIER));
+        let has_a_model = verifier.is_ok_and(|choice| choice.agent.kind != AgentKind::Shell);
+        let last = (self.set.is_some() && has_a_model).then(|| vec![VERIFIER.to_owned()]);
+        // With no wave to run, a set is only verified.
+        let rounds =
+            self.config.reviews.iter().filter(|_| self.set.is_none() || self.plan.is_some());
+        let due = |round, stage: &String| StageReview {
+            stage: stage.clone(),
+            round,
+            state: ReviewState::Due,
+            looks: 0,
+            commit: None,
+        };
+        let rounds = rounds.chain(&last).enumerate();
+        self.reviews =
+            rounds.flat_map(|(round, it)| it.iter().map(move |stage| due(round, stage))).collect();
+    }
+
     pub(super) fn stages_in(&self, round: usize, state: ReviewState) -> impl Iterator<Item = &str> {
         let stages = self.reviews.iter().filter(move |it| it.round == round && it.state == state);
         stages.map(|review| review.stage.as_str())
@@ -110,7 +121,11 @@ impl Context<'_> {
         let open: Vec<_> = ledger.of_stage(stage).filter(|finding| finding.is_open()).collect();
         review.state = if open.is_empty() {
             ReviewState::Passed
-        } else if may_fix && review.looks < cap && open.iter().any(|it| it.earns_a_fix()) {
+        } else if may_fix
+            && !review.is_verifier()
+            && review.looks < cap
+            && open.iter().any(|it| it.earns_a_fix())
+        {
             ReviewState::NeedsFix
         } else {
             ReviewState::Unresolved

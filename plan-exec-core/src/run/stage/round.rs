@@ -19,9 +19,6 @@ use crate::run::step::{Answer, Context, Flow, Slot, Survey, Want};
 use crate::run::{Book, EventKind, Halt, Site};
 use crate::{Timestamp, text};
 
-/// A longer plan is named to reviewers instead of shown.
-const MAX_INLINE_PLAN_BYTES: usize = 100 * 1024;
-
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub(in crate::run) struct Round {
     index: usize,
@@ -59,7 +56,7 @@ impl Round {
 
     /// The last round's one look at what was committed after `since`, if that round has a stage left.
     pub(super) fn last_look(since: CommitId, book: &mut Book) -> Option<Self> {
-        let index = book.reviews.last()?.round;
+        let index = book.reviews.iter().rfind(|review| !review.is_verifier())?.round;
         let stages = book.reviews.iter_mut().filter(|review| review.round == index);
         stages
             .filter(|it| it.state != ReviewState::Waived)
@@ -177,7 +174,7 @@ impl Round {
         self.step = Step::Tidy(Tidy::default());
         let Some(mut bench) = self.bench.take() else { return Ok(None) };
         let Checkout::Present(head) = &survey.checkout else { return Ok(None) };
-        let changes = cx.site.work(&survey.changes);
+        let changes = cx.work(&survey.changes);
         let head_is_fine =
             cx.site.is_at_tip(&survey.checkout) || user_committed(head, &bench, cx.site);
         if !head_is_fine || !changes.is_empty() {
@@ -248,7 +245,6 @@ impl Round {
         let Some(seat) = bench.get(slot) else { return Ok(None) };
         let Some(patience) = seat.reader.patience() else { return Ok(None) };
         let book = &*cx.book;
-        let started = cx.started_plan().ok();
         let answers = bench.answers(&seat.stage).into_iter();
         let mut values = Values {
             since: self.since(book).short(),
@@ -257,16 +253,9 @@ impl Round {
             report: self.fix.as_ref().map_or("", |fix| &fix.report),
             findings: book.ledger.of_stage(&seat.stage).collect(),
             feedback: seat.reader.complaint(),
-            ..cx.values(&seat.stage, started.as_deref(), None)
+            plan: cx.plan_for_readers()?,
+            ..cx.values(&seat.stage, None, None)
         };
-        if let (Some(plan), Some(started)) = (&mut values.plan, &started) {
-            let steps = book.tasks.iter().flat_map(|task| &task.manual_steps);
-            plan.text = Some(started.source()).filter(|text| text.len() < MAX_INLINE_PLAN_BYTES);
-            plan.criteria = started.outside().iter().map(|item| item.text.as_str()).collect();
-            plan.edits = started.difference(&*cx.accepted_plan()?);
-            plan.manual_steps =
-                steps.map(|step| format!("{} ({})", step.text, step.reason)).collect();
-        }
         if seat.role() == Role::Judge {
             values.answers = answers.map(|findings| prompt::Answer { findings }).collect();
         }

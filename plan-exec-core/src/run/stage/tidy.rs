@@ -46,7 +46,7 @@ impl Tidy {
         match (std::mem::take(&mut self.step), answer) {
             (Step::Guard, Answer::Inspected(_)) => self.step = Step::Survey,
             (Step::Survey, Answer::Surveyed(survey)) if cx.site.is_at_tip(&survey.checkout) => {
-                match cx.site.work(&survey.changes).as_slice() {
+                match cx.work(&survey.changes).as_slice() {
                     [] => (self.step, self.just_cleaned) = (Step::Plan, false),
                     changes => self.clean(changes, cx)?,
                 }

@@ -15,7 +15,7 @@ fn untracked(paths: &[&str]) -> Vec<FileChange> {
 fn after_checks_made(paths: &[&str]) -> Sieve {
     let mut litter = Litter::default();
     litter.gather(&untracked(paths), Some(CHECKS_ENDED));
-    Sieve::new(litter)
+    Sieve::new(litter, Vec::new())
 }
 
 fn work(sieve: &Sieve, paths: &[&str]) -> Vec<String> {

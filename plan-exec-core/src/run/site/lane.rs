@@ -1,0 +1,69 @@
+//! The worktree of a task that runs beside others, and its joining the run's own.
+
+use super::{Chore, Post, Scope, Site};
+use crate::id::{BranchName, RefName};
+use crate::plan::TaskNumber;
+use crate::ports::{Commit, Place};
+use crate::run::step::Context;
+use crate::run::{Book, Halt};
+
+impl Book {
+    /// Holds each version of a task's change from before it was moved onto a newer tip.
+    pub(in crate::run) fn first_try(&self, task: TaskNumber) -> RefName {
+        RefName::new(format!("refs/plan-exec/{}/{}", self.id, self.lane_name(task)))
+    }
+
+    /// Holds what joining sets aside as a matter of course, none of which is anybody's work.
+    pub(in crate::run) fn scratch_ref(&self) -> RefName {
+        RefName::new(format!("refs/plan-exec/{}/joins", self.id))
+    }
+
+    fn lane_name(&self, task: TaskNumber) -> String {
+        match self.wave() {
+            Some(wave) => format!("wave-{wave}-task-{task}"),
+            None => format!("task-{task}"),
+        }
+    }
+}
+
+impl Site {
+    /// A worktree for `task`, at this one's tip, that is still to be built.
+    pub(in crate::run) fn lane(&self, task: TaskNumber, book: &Book) -> Self {
+        let name = format!("{}-{}", book.id, book.lane_name(task));
+        let place = Place {
+            worktree: book.worktrees.join(&name),
+            // It must not look like a run's branch to a `run` that has lost the registry.
+            branch: BranchName::new(format!("wip-plan-exec-{name}")),
+            ..self.place.clone()
+        };
+        let tip = Commit { id: self.tip.clone(), tree: self.tree.clone(), message: String::new() };
+        Self {
+            post: Post::Lane { has_turn: false },
+            litter: self.litter.clone(),
+            ..Self::new(place, &tip, false, self.plan.clone(), self.checks.clone())
+        }
+    }
+
+    /// Takes the tip of `other`, and all that holds there. The files are the caller's to move.
+    pub(in crate::run) fn catch_up_with(&mut self, other: &Self) {
+        (self.tip, self.tree) = (other.tip.clone(), other.tree.clone());
+        self.plan.clone_from(&other.plan);
+        for (own, other) in self.checks.iter_mut().zip(&other.checks) {
+            let (gates, flaky) = (own.gates || other.gates, own.flaky || other.flaky);
+            own.clone_from(other);
+            (own.gates, own.flaky) = (gates, flaky);
+        }
+    }
+}
+
+impl Context<'_> {
+    /// Moves the run's branch to the commit that `lane` has made on its tip.
+    pub(in crate::run) fn join(&mut self, task: TaskNumber, lane: &Site) -> Result<(), Halt> {
+        self.site.catch_up_with(lane);
+        self.queue(Chore::SetAside {
+            keep: self.book.scratch_ref(),
+            scope: Scope::Only(Vec::new()),
+        });
+        self.accept_task(task)
+    }
+}
