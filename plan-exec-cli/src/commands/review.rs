@@ -1,0 +1,37 @@
+//! `plan-exec review`.
+
+use plan_exec_core::Refusal;
+use plan_exec_core::operation::Role;
+
+use crate::context::Context;
+use crate::drive::Order;
+use crate::exit::{Exit, Result};
+use crate::settings::{Flags, Settings};
+use crate::tools::Tool;
+
+#[derive(Debug, clap::Args)]
+pub(crate) struct Review {
+    /// What HEAD is compared with [default: the repository's default branch]
+    #[arg(long, value_name = "REF")]
+    base: Option<String>,
+    /// Only report, and change nothing; exit 3 if there are findings
+    #[arg(long)]
+    no_fix: bool,
+    #[command(flatten)]
+    flags: Flags,
+}
+
+impl Review {
+    pub(super) async fn execute(self, context: &Context) -> Result<Exit> {
+        Tool::git().require()?;
+        let directory = context.current_directory()?;
+        let mut settings = Settings::load(context, &directory).await?;
+        if settings.root.is_none() {
+            return Err(Refusal::NotARepository(directory).into());
+        }
+        self.flags.apply(&mut settings.config, Role::Reviewer);
+        let config = settings.staffed(Role::Reviewer, None)?;
+        let order = Order::Review { directory, base: self.base, fix: !self.no_fix, config };
+        order.carry_out(context).await
+    }
+}

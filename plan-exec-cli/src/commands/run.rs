@@ -1,0 +1,181 @@
+//! `plan-exec run`.
+
+use std::num::NonZeroUsize;
+
+use camino::{Utf8Path, Utf8PathBuf};
+use plan_exec_core::config::Config;
+use plan_exec_core::operation::Role;
+use plan_exec_core::plan::Plan;
+use plan_exec_core::{run, text};
+
+use super::resume::{Answers, PlanFlags};
+use crate::context::Context;
+use crate::drive::Order;
+use crate::exit::{Exit, Failure, Result};
+use crate::settings::{Flags, Settings};
+use crate::tools::Tool;
+use crate::{ask, view};
+
+const PLANS: &str = "docs/plans";
+
+#[derive(Debug, clap::Args)]
+pub(crate) struct Run {
+    /// The plan, or the directory of a set of waves [default: pick one from docs/plans]
+    plan: Option<Utf8PathBuf>,
+    /// Work on a new branch in a new worktree (the default with no terminal)
+    #[arg(long, conflicts_with = "in_place")]
+    worktree: bool,
+    /// Work on the current branch, in this checkout
+    #[arg(long)]
+    in_place: bool,
+    #[command(flatten)]
+    flags: Flags,
+    /// Have a QA agent read each task's change before it is committed
+    #[arg(long)]
+    qa: bool,
+    /// Allow neither manual steps nor changes to the plan's items
+    #[arg(long)]
+    strict: bool,
+    /// Run up to this many independent tasks side by side
+    #[arg(long, short, value_name = "N")]
+    jobs: Option<NonZeroUsize>,
+    /// Convert the run's copy of a plan that is in another format
+    #[arg(long)]
+    import: bool,
+    /// Run the waves that were added to a finished set
+    #[arg(long)]
+    gaps: bool,
+    #[command(flatten)]
+    changed_plan: PlanFlags,
+    /// Print the run's id, and go on in the background
+    #[arg(long)]
+    detach: bool,
+    /// Start without asking
+    #[arg(long, short)]
+    yes: bool,
+}
+
+impl Run {
+    pub(super) async fn execute(self, context: &Context) -> Result<Exit> {
+        Tool::git().require()?;
+        let path = match &self.plan {
+            Some(path) => path.clone(),
+            None => pick_plan(context).await?,
+        };
+        let order = match context.engine.unfinished_run(&path).await {
+            Ok(Some(run)) => self.continuation(context, path, &run).await?,
+            located => {
+                let plan = match path.is_dir() || self.import {
+                    true => None,
+                    false => Some(context.engine.read_plan(&path).await?),
+                };
+                located?;
+                self.beginning(context, path, plan.as_ref()).await?
+            }
+        };
+        if self.detach { order.hand_over(context) } else { order.carry_out(context).await }
+    }
+
+    async fn beginning(
+        &self,
+        context: &Context,
+        path: Utf8PathBuf,
+        plan: Option<&Plan>,
+    ) -> Result<Order> {
+        let mut settings = Settings::load(context, &path).await?;
+        self.apply(&mut settings.config);
+        let config = settings.staffed(Role::Worker, plan)?;
+        let may_ask = !self.yes && ask::is_possible();
+        if self.qa && !self.yes {
+            context.console.note(&plan.map(view::outline).unwrap_or_default());
+            if !may_ask {
+                return Err(Failure::refused("--qa asks before it starts; pass --yes to agree"));
+            }
+            ask::confirm("Run these tasks, with QA after each?", true)?;
+        }
+        let in_place = self.in_place || (may_ask && !self.worktree && ask_for_place()?);
+        Ok(Order::Start { plan: path, in_place, gaps: self.gaps, config, answers: self.answers() })
+    }
+
+    async fn continuation(
+        &self,
+        context: &Context,
+        plan: Utf8PathBuf,
+        run: &run::Run,
+    ) -> Result<Order> {
+        let (config, in_place) = (run.config().clone(), run.place().is_in_place());
+        let mut wished = config.clone();
+        self.apply(&mut wished);
+        // The cap is the one setting that a flag can still change.
+        wished.max_cost = config.max_cost;
+        if wished != config || if in_place { self.worktree } else { self.in_place } {
+            context.console.warn(format_args!(
+                "this plan has an unfinished run, which keeps the settings it started with; to \
+                 start afresh, end it with `plan-exec cancel {}`",
+                run.id()
+            ));
+        }
+        let mut answers = self.answers();
+        if !self.yes {
+            answers.complete(context, &context.engine.report(run).await?)?;
+        }
+        Ok(Order::Start { plan, in_place, gaps: self.gaps, config, answers })
+    }
+
+    fn apply(&self, config: &mut Config) {
+        self.flags.apply(config, Role::Worker);
+        config.qa |= self.qa;
+        config.strict |= self.strict;
+        config.import |= self.import;
+        config.jobs = self.jobs.unwrap_or(config.jobs);
+    }
+
+    fn answers(&self) -> Answers {
+        let (changed_plan, max_cost) = (self.changed_plan, self.flags.max_cost);
+        Answers { changed_plan, max_cost, retry_task: true, ..Answers::default() }
+    }
+}
+
+fn ask_for_place() -> Result<bool> {
+    ask::choose(
+        "Where should the agents work?",
+        [
+            ("In a new worktree, on a new branch (your checkout stays as it is)", false),
+            ("In place, on the current branch", true),
+        ],
+    )
+}
+
+async fn pick_plan(context: &Context) -> Result<Utf8PathBuf> {
+    let here = context.current_directory()?;
+    let root = context.root_of(&here).await.unwrap_or(here);
+    let mut plans = plans_under(&root.join(PLANS));
+    plans.sort();
+    let names: Vec<_> = plans.iter().map(|plan| plan.strip_prefix(&root).unwrap_or(plan)).collect();
+    if plans.is_empty() {
+        return Err(Failure::refused(format!(
+            "no plan is named, and {PLANS} has none; use `plan-exec run PLAN`, try \
+             `plan-exec demo`, or see `plan-exec --help`"
+        )));
+    }
+    if !ask::is_possible() {
+        let names = text::some_of(&names);
+        return Err(Failure::refused(format!("name a plan: `plan-exec run PLAN`; found {names}")));
+    }
+    ask::choose("Which plan?", names.into_iter().zip(&plans)).cloned()
+}
+
+/// The Markdown files at any depth, apart from the archive. A linked directory is not entered.
+fn plans_under(directory: &Utf8Path) -> Vec<Utf8PathBuf> {
+    let mut plans = Vec::new();
+    for entry in directory.read_dir_utf8().into_iter().flatten().flatten() {
+        if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
+            if entry.file_name() != "completed" {
+                plans.extend(plans_under(entry.path()));
+            }
+        } else if entry.path().extension().is_some_and(|it| it.eq_ignore_ascii_case("md")) {
+            plans.push(entry.into_path());
+        }
+    }
+    plans
+}

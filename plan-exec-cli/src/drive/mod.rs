@@ -1,0 +1,88 @@
+//! Driving a run until it rests, in this process or in the background.
+
+pub(crate) mod detach;
+mod progress;
+mod signals;
+
+use std::sync::Arc;
+
+use camino::Utf8PathBuf;
+use futures::future::BoxFuture;
+use plan_exec_core::config::Config;
+use plan_exec_core::engine::{Controller, Isolation, Review, Start};
+use plan_exec_core::id::RunId;
+use plan_exec_core::report::Report;
+use serde::{Deserialize, Serialize};
+
+use self::progress::Progress;
+use crate::commands::Answers;
+use crate::console::Console;
+use crate::context::Context;
+use crate::exit::{Exit, Result};
+use crate::tools::Tool;
+use crate::view;
+
+/// What to drive, with every question answered. It can be handed to another process.
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) enum Order {
+    Start { plan: Utf8PathBuf, in_place: bool, gaps: bool, config: Config, answers: Answers },
+    Resume { run: RunId, answers: Answers },
+    Skip { run: RunId, reason: String },
+    Review { directory: Utf8PathBuf, base: Option<String>, fix: bool, config: Config },
+}
+
+/// A report as a line among events.
+#[derive(Serialize)]
+struct ReportEvent<'a> {
+    event: &'static str,
+    #[serde(flatten)]
+    report: &'a Report,
+}
+
+impl Order {
+    /// Drives the run until it rests, and says what came of it.
+    pub(crate) async fn carry_out(self, context: &Context) -> Result<Exit> {
+        self.take_lease(context, context.console.clone()).await?.finish(context).await
+    }
+
+    async fn take_lease(self, context: &Context, console: Console) -> Result<Drive> {
+        Tool::git().require()?;
+        // From before the lease is taken, so that no signal leaves a run that only looks alive.
+        let interrupt = signals::interrupt(console.clone())?;
+        let progress = Arc::new(Progress::new(console.clone()));
+        let isolation = |in_place| if in_place { Isolation::InPlace } else { Isolation::Worktree };
+        let mut engine = context.engine.clone();
+        engine.projections.push(progress.clone());
+        let controller = match self {
+            Self::Start { plan, in_place, gaps, config, answers } => {
+                let (isolation, resume) = (isolation(in_place), answers.into());
+                engine.start(Start { plan, isolation, config, gaps, resume }).await
+            }
+            Self::Resume { run, answers } => engine.resume(&run, answers.into()).await,
+            Self::Skip { run, reason } => engine.skip(&run, &reason).await,
+            Self::Review { directory, base, fix, config } => {
+                engine.review(Review { directory, base, isolation: isolation(fix), config }).await
+            }
+        };
+        Ok(Drive { controller: controller?, interrupt, progress, console })
+    }
+}
+
+/// A run whose lease this process holds.
+struct Drive {
+    controller: Controller,
+    interrupt: BoxFuture<'static, ()>,
+    progress: Arc<Progress>,
+    console: Console,
+}
+
+impl Drive {
+    async fn finish(self, context: &Context) -> Result<Exit> {
+        let rested = self.controller.drive_until(self.interrupt).await;
+        self.progress.flush().await;
+        let report = context.engine.report(&rested?).await?;
+        let last = ReportEvent { event: "rested", report: &report };
+        self.console.result(&last, || view::summary(&report));
+        Ok(Exit::Rested(report.status))
+    }
+}

@@ -1,0 +1,152 @@
+//! How a command ends.
+
+use std::fmt::Display;
+use std::process::ExitCode;
+
+use plan_exec_core::config::ConfigError;
+use plan_exec_core::ports::PortError;
+use plan_exec_core::run::Status;
+use plan_exec_core::{Error, Refusal};
+use serde_json::{Map, Value, json};
+
+use crate::console::{BAD, COMMAND, Console, PLAIN, STRONG, Text};
+use crate::view;
+
+pub(crate) type Result<T> = std::result::Result<T, Failure>;
+
+/// What the exit status says.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Exit {
+    /// A command that drives no run succeeded.
+    Done,
+    /// Something went wrong along the way.
+    Failed,
+    /// Nothing was started.
+    Refused,
+    /// A run was driven until it came to rest with this status.
+    Rested(Status),
+}
+
+impl Exit {
+    pub(crate) fn code(self) -> u8 {
+        match self {
+            Self::Done | Self::Rested(Status::Completed) => 0,
+            Self::Refused => 2,
+            Self::Rested(Status::CompletedWithFindings) => 3,
+            Self::Rested(Status::Paused) => 4,
+            Self::Rested(Status::Cancelled) => 5,
+            Self::Failed | Self::Rested(_) => 1,
+        }
+    }
+}
+
+impl From<Exit> for ExitCode {
+    fn from(exit: Exit) -> Self {
+        exit.code().into()
+    }
+}
+
+/// Why a command gave no result.
+#[derive(Debug)]
+pub(crate) struct Failure {
+    exit: Exit,
+    /// The cause and the cure.
+    message: String,
+    /// What people see in place of the bare message.
+    shown: Option<Text>,
+    /// What scripts get beside the message.
+    fields: Map<String, Value>,
+}
+
+impl Failure {
+    pub(crate) fn refused(message: impl Display) -> Self {
+        Self { exit: Exit::Refused, message: message.to_string(), shown: None, fields: Map::new() }
+    }
+
+    pub(crate) fn failed(message: impl Display) -> Self {
+        Self { exit: Exit::Failed, ..Self::refused(message) }
+    }
+
+    pub(crate) fn shown_as(self, text: Text) -> Self {
+        Self { shown: Some(text), ..self }
+    }
+
+    /// Adds the fields of a JSON object.
+    pub(crate) fn with(mut self, object: Value) -> Self {
+        if let Value::Object(fields) = object {
+            self.fields.extend(fields);
+        }
+        self
+    }
+
+    pub(crate) fn message(&self) -> &str {
+        &self.message
+    }
+
+    /// Tells the user on standard error, and a script on standard output too.
+    pub(crate) fn tell(self, console: &Console) -> Exit {
+        let Self { exit, message, shown, mut fields } = self;
+        console.note(&shown.unwrap_or_else(|| headline(&message)));
+        fields.insert("event".into(), "error".into());
+        fields.insert("error".into(), message.into());
+        fields.insert("exit_code".into(), exit.code().into());
+        console.result(&fields, Text::default);
+        exit
+    }
+}
+
+fn headline(message: impl Display) -> Text {
+    let mut text = Text::default();
+    text.push(BAD, "error: ").line(PLAIN, message);
+    text
+}
+
+impl From<Refusal> for Failure {
+    fn from(refusal: Refusal) -> Self {
+        match &refusal {
+            Refusal::InvalidPlan { path, text, faults } => {
+                Self::refused(format!("{path} is not a valid plan: {faults}"))
+                    .shown_as(view::diagnostics(path, text, faults.diagnostics()))
+                    .with(json!({ "diagnostics": faults.diagnostics() }))
+            }
+            Refusal::Situation(verdict) => {
+                let mut shown = headline(&verdict.summary);
+                if let Some(next) = &verdict.next {
+                    shown.push(STRONG, "Next: ").line(COMMAND, next);
+                }
+                Self::refused(&refusal)
+                    .shown_as(shown)
+                    .with(json!({ "situation": verdict.situation, "next_command": verdict.next }))
+            }
+            _ => Self::refused(refusal),
+        }
+    }
+}
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        match error {
+            Error::Refused(refusal) => refusal.into(),
+            other => Self::failed(other),
+        }
+    }
+}
+
+impl From<PortError> for Failure {
+    fn from(error: PortError) -> Self {
+        Self::failed(error)
+    }
+}
+
+impl From<ConfigError> for Failure {
+    fn from(error: ConfigError) -> Self {
+        Self::refused(error)
+    }
+}
+
+impl From<clap::Error> for Failure {
+    fn from(usage: clap::Error) -> Self {
+        let usage = usage.to_string();
+        Self::refused(usage.trim_start_matches("error: ").trim_end())
+    }
+}

@@ -1,0 +1,87 @@
+//! Whether the agents that the settings name are on this machine.
+
+use camino::Utf8Path;
+use plan_exec_core::config::{Agent, AgentKind, Config, ConfigError};
+use plan_exec_core::operation::Role;
+use plan_exec_core::plan::Plan;
+use rustix::fs::Access;
+
+use super::Settings;
+use crate::exit::{Failure, Result};
+use crate::tools::Tool;
+
+impl Settings {
+    /// The config with an agent in it, once every agent that the run needs has been found.
+    pub(crate) fn staffed(mut self, lead: Role, plan: Option<&Plan>) -> Result<Config> {
+        if self.config.agent.is_none() {
+            let installed = Tool::agents().find(|tool| tool.path.is_some()).map(|tool| tool.name);
+            let of_lead = || self.config.profiles.get(lead.as_str())?.agent.clone();
+            self.config.agent = Some(installed.or_else(of_lead).ok_or_else(no_agent)?);
+        }
+        for part in cast(&self.config, lead, plan).map_err(|error| self.blame(&error))? {
+            // A fallback that is there makes up for a first choice that is not.
+            part.iter().map(|agent| self.require(agent)).reduce(Result::or).transpose()?;
+        }
+        Ok(self.config)
+    }
+
+    fn blame(&self, error: &ConfigError) -> Failure {
+        let files = self.files.iter().map(|file| format!("\nsettings were read from {file}"));
+        Failure::refused(format!("{error}{}", files.collect::<String>()))
+    }
+
+    fn require(&self, agent: &Agent) -> Result<()> {
+        let Some(program) = program_of(agent) else { return Ok(()) };
+        let cannot_start =
+            |why: &str| Failure::refused(format!("the agent `{}` cannot start: {why}", agent.name));
+        if !program.contains('/') {
+            return Tool::find(program)
+                .require()
+                .map(drop)
+                .map_err(|it| cannot_start(it.message()));
+        }
+        let may_be_set_up = !program.starts_with('/') && self.config.worktree.setup.is_some();
+        let path = self.root.as_deref().unwrap_or(Utf8Path::new(".")).join(program);
+        match rustix::fs::access(path.as_std_path(), Access::EXEC_OK) {
+            _ if may_be_set_up => Ok(()),
+            Ok(()) if path.is_file() => Ok(()),
+            _ if path.is_file() => Err(cannot_start(&format!("{path} needs `chmod +x`"))),
+            _ => Err(cannot_start(&format!("there is no program at {path}; check the config"))),
+        }
+    }
+}
+
+/// For each part that the run needs played, the agent and then its fallbacks.
+fn cast(
+    config: &Config,
+    lead: Role,
+    plan: Option<&Plan>,
+) -> std::result::Result<Vec<Vec<Agent>>, ConfigError> {
+    let of_tasks =
+        plan.iter().flat_map(|plan| plan.tasks()).flat_map(|task| task.profile.as_deref());
+    let of_stages = config.reviews.iter().flatten().map(|stage| {
+        if config.profiles.contains_key(stage) { stage } else { Role::Reviewer.as_str() }
+    });
+    let part = |profile: &str| {
+        let fallbacks = config.profiles.get(profile).into_iter().flat_map(|it| &it.fallback);
+        let names = [profile].into_iter().chain(fallbacks.map(String::as_str));
+        names.map(|name| Ok(config.choose(name)?.agent)).collect()
+    };
+    [lead.as_str()].into_iter().chain(of_tasks).chain(of_stages).map(part).collect()
+}
+
+fn program_of(agent: &Agent) -> Option<&str> {
+    let own = match &agent.kind {
+        AgentKind::Command(words) => words.first().map(String::as_str),
+        kind => AgentKind::CLIS.into_iter().find(|(_, cli)| cli == kind).map(|(name, _)| name),
+    };
+    agent.wrapper.first().map(String::as_str).or(own)
+}
+
+fn no_agent() -> Failure {
+    let installs = Tool::agents().filter_map(|tool| Some(format!("\n  {}", tool.install?)));
+    Failure::refused(format!(
+        "no coding agent is on PATH; install one, or see a run without one: `plan-exec demo`{}",
+        installs.collect::<String>()
+    ))
+}

@@ -1,0 +1,70 @@
+//! What people see. A view is a function from the library's facts to [`Text`], and prints nothing.
+
+mod diagnostics;
+mod events;
+mod facts;
+mod overview;
+mod run;
+
+use std::borrow::Cow;
+use std::fmt::Display;
+
+use plan_exec_core::plan::Plan;
+use plan_exec_core::text::{count, one_line};
+
+pub(crate) use self::diagnostics::{Annotation, diagnostics};
+pub(crate) use self::events::{event, logged};
+pub(crate) use self::overview::{Overview, Unreadable};
+pub(crate) use self::run::{brief, detail, label, situation, summary};
+use crate::console::{COMMAND, FAINT, PLAIN, STRONG, Text};
+
+const LABEL_WIDTH: usize = 10;
+const MAX_LINE_BYTES: usize = 160;
+
+/// A label, and its values in a column beside it. With no value there is nothing.
+pub(crate) fn field(text: &mut Text, label: &str, values: impl IntoIterator<Item = impl Display>) {
+    let mut label = label;
+    for value in values {
+        for line in value.to_string().lines() {
+            text.push(FAINT, format!("  {label:LABEL_WIDTH$} ")).line(PLAIN, line);
+            label = "";
+        }
+    }
+}
+
+/// The command that a view ends with.
+pub(crate) fn next(text: &mut Text, label: &str, command: impl Display) {
+    text.gap().push(STRONG, format!("{label}: ")).line(COMMAND, command);
+}
+
+/// A plan's tasks, one to a line.
+pub(crate) fn outline(plan: &Plan) -> Text {
+    let mut text = Text::default();
+    for task in plan.tasks() {
+        let (open, all) = (task.open_items(true).count(), count(task.items.len(), "item"));
+        let standing = match open {
+            0 => "done".to_owned(),
+            _ if open == task.items.len() => all,
+            _ => format!("{open} of {all} open"),
+        };
+        text.push(PLAIN, format!("{:>4}. {}", task.number, short(&task.title)));
+        text.line(FAINT, format!("  ({standing})"));
+    }
+    text
+}
+
+/// Someone else's words, on one line of a readable length.
+pub(crate) fn short(words: &str) -> String {
+    one_line(words, MAX_LINE_BYTES)
+}
+
+/// `word` as a shell must be given it.
+pub(crate) fn quoted(word: &str) -> Cow<'_, str> {
+    // Only a NUL cannot be quoted, and neither a path nor a branch holds one.
+    shlex::try_quote(word).unwrap_or_default()
+}
+
+/// Later lines are set in, so that an agent's words cannot pass for a line of ours.
+fn hanging(words: impl Display, indent: usize) -> String {
+    words.to_string().trim_end().replace('\n', &format!("\n{:indent$}", ""))
+}
