@@ -76,6 +76,8 @@ pub enum Refusal {
     NotAtRest { run: RunId },
     #[error("run {run} is in {stage}, and only reviews and finalize can be waived")]
     CannotBeWaived { run: RunId, stage: String },
+    #[error("say what the plan should achieve, in at most 2 MiB")]
+    NoRequirement,
     #[error("a waiver needs a reason; give one with --reason")]
     NoReason,
     #[error("a note may have at most {max_bytes} bytes; put more in a file and name the file")]

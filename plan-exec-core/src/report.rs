@@ -12,7 +12,7 @@ use crate::operation::Usd;
 use crate::ports::{Activity, Observation};
 use crate::review::Finding;
 use crate::run::{
-    CheckSource, CheckStanding, DiffStat, Halt, Kept, Purpose, Run, SetState, Spending,
+    Aim, CheckSource, CheckStanding, DiffStat, Halt, Kept, Purpose, Run, SetState, Spending,
     StageReview, Status, TaskState, Unresolved, Wait, Waiver,
 };
 use crate::{Timestamp, time};
@@ -52,7 +52,7 @@ pub struct Report {
     pub base: CommitId,
     /// Its last accepted commit.
     pub tip: CommitId,
-    /// Whether it only reports findings, and so leaves no branch.
+    /// Whether it only reports findings or writes a plan, and so leaves no branch.
     pub report_only: bool,
     /// The plan's tasks.
     pub tasks: Vec<TaskReport>,
@@ -211,7 +211,7 @@ impl Report {
             branch: place.branch.clone(),
             base: run.base().clone(),
             tip: run.tip().clone(),
-            report_only: book.report_only,
+            report_only: book.aim != Aim::Branch,
             tasks: tasks.collect(),
             checks: checks.collect(),
             reviews: run.reviews().to_vec(),

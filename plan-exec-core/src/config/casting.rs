@@ -19,7 +19,9 @@ impl Config {
         match (role, &self.fusion.judge) {
             (Role::Judge, Some(judge)) => judge,
             _ if self.profiles.contains_key(role.as_str()) => role.as_str(),
-            (Role::Worker | Role::Fixer | Role::Finalizer, _) => Role::Worker.as_str(),
+            (Role::Worker | Role::Fixer | Role::Finalizer | Role::Planner, _) => {
+                Role::Worker.as_str()
+            }
             _ => Role::Reviewer.as_str(),
         }
     }

@@ -86,6 +86,7 @@ impl Engine {
                 repository.write_file(writer, &path, &text).await
             }
             Chore::Write { path, text: None } => repository.delete_file(writer, &path).await,
+            Chore::Forget { kept } => repository.forget(writer, &kept).await,
             Chore::Remove => repository.remove(writer).await,
         }?;
         Ok(Vec::new())

@@ -20,12 +20,13 @@ pub use commands::Steered;
 pub use controller::Controller;
 pub use inquiry::{Listing, UnreadableRun};
 pub use resume::{PlanAnswer, Resume};
-pub use start::{Isolation, Review, Start};
+pub use start::{Isolation, Planning, Review, Revision, Start};
 
 use crate::Refusal;
 use crate::config::ConfigError;
 use crate::id::RunId;
 use crate::ports::{Bridge, Clock, Files, Host, PortError, Projection, Repository, Store};
+use crate::run::Halt;
 
 /// Starts, drives, steers and reports on runs. It holds no state of its own, so any number of
 /// engines, in any number of processes, may share a registry.
@@ -62,6 +63,9 @@ pub enum Error {
     /// A record cannot be read.
     #[error(transparent)]
     Unreadable(#[from] UnreadableRun),
+    /// The planner halted for this reason, or was cancelled.
+    #[error("no plan was written. {}", .0.as_ref().map(Halt::explanation).unwrap_or_default())]
+    NoPlan(Option<Halt>),
     /// Another controller took the run over, or its record was deleted.
     #[error("this process no longer holds run {0}; see `plan-exec status {0}`")]
     LostLease(RunId),

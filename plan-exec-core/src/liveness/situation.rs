@@ -106,6 +106,7 @@ impl Situation {
             Halt::HistoryRewritten { .. } => Self::HistoryRewritten,
             Halt::WorktreeGone => Self::WorktreeGone,
             Halt::Unfinished { .. }
+            | Halt::NoPlan { .. }
             | Halt::SetUpFailed { .. }
             | Halt::PlanRefused { .. }
             | Halt::Unprovable { .. }

@@ -126,6 +126,8 @@ pub enum Role {
     Finalizer,
     /// Reads a finished set against its objectives.
     Verifier,
+    /// Writes a plan, as its reply.
+    Planner,
 }
 
 impl Role {
@@ -139,6 +141,7 @@ impl Role {
             Self::Qa => "qa",
             Self::Finalizer => "finalizer",
             Self::Verifier => "verifier",
+            Self::Planner => "planner",
         }
     }
 
@@ -146,7 +149,9 @@ impl Role {
     pub fn access(self) -> Access {
         match self {
             Self::Worker | Self::Fixer | Self::Finalizer => Access::Write,
-            Self::Reviewer | Self::Judge | Self::Qa | Self::Verifier => Access::Read,
+            Self::Reviewer | Self::Judge | Self::Qa | Self::Verifier | Self::Planner => {
+                Access::Read
+            }
         }
     }
 }

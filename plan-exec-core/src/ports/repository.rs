@@ -116,6 +116,10 @@ pub trait Repository: Send + Sync {
         tree: &TreeId,
     ) -> Result<Vec<RawPath>, PortError>;
 
+    /// Deletes a ref that [`set_aside`](Self::set_aside) made, if it is there. It is called only once all
+    /// that was anybody's work is on a branch.
+    async fn forget(&self, writer: &Writer, kept: &RefName) -> Result<(), PortError>;
+
     /// Deletes a worktree that [`build`](Self::build) made, and its branch. It is called only once all
     /// that they hold is on another branch or under a ref.
     async fn remove(&self, writer: &Writer) -> Result<(), PortError>;

@@ -28,7 +28,7 @@ macro_rules! templates {
 const LENSES: [(&str, &str); 4] = templates!["comprehensive", "smells", "fusion", "critical"];
 
 /// Whole prompts, and the parts that they share.
-const PROMPTS: [(&str, &str); 11] = templates![
+const PROMPTS: [(&str, &str); 12] = templates![
     "worker",
     "follow-up",
     "fixer",
@@ -36,6 +36,7 @@ const PROMPTS: [(&str, &str); 11] = templates![
     "reviewer",
     "judge",
     "qa",
+    "planner",
     "verifier",
     "writer-rules",
     "branch",

@@ -23,6 +23,9 @@ pub(crate) struct Values<'a> {
     pub(crate) findings: Vec<&'a Finding>,
     /// The last reply of the agent whose work is being read.
     pub(crate) report: &'a str,
+    /// What a planner is to plan, and the version that it is to improve on.
+    pub(crate) requirement: &'a str,
+    pub(crate) draft: Option<&'a str>,
     /// What a panel told its judge.
     pub(crate) answers: Vec<Answer<'a>>,
 }

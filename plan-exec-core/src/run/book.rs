@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use camino::{Utf8Path, Utf8PathBuf};
 use serde::{Deserialize, Serialize};
 
+use super::stage::DRAFT_FILE;
 use super::{Check, CheckStanding, ModelOverride, Set, StageReview, TaskRecord};
 use crate::Timestamp;
 use crate::config::Config;
@@ -25,8 +26,7 @@ pub(crate) struct Book {
     /// A review of a branch that was made elsewhere has no plan, nor has a set after its last wave.
     pub(crate) plan: Option<PlanRecord>,
     pub(crate) set: Option<Set>,
-    /// Findings are reported and never fixed, and the worktree is a throwaway.
-    pub(crate) report_only: bool,
+    pub(crate) aim: Aim,
     pub(crate) tasks: Vec<TaskRecord>,
     pub(crate) reviews: Vec<StageReview>,
     pub(crate) ledger: Ledger,
@@ -47,6 +47,17 @@ pub(crate) struct Book {
     /// The projections that are failing, and why.
     pub(crate) degraded: BTreeMap<String, String>,
     pub(crate) diff_stat: Option<DiffStat>,
+}
+
+/// What a run is to leave behind.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Aim {
+    Branch,
+    /// Only findings, none of which is fixed. The worktree is a throwaway.
+    Findings,
+    /// Only a new plan. The worktree is a throwaway.
+    Plan,
 }
 
 /// The versions of the plan that a run goes by. Their texts are on the [`Shelf`](super::Shelf).
@@ -188,7 +199,7 @@ impl Book {
             prompts,
             base,
             plan: None,
-            report_only: false,
+            aim: Aim::Branch,
             tasks: Vec::new(),
             ledger: Ledger::default(),
             waivers: Vec::new(),
@@ -213,7 +224,8 @@ impl Book {
 
     /// What agents and commits are told that the plan is: in a set, the current wave while there is one.
     pub(super) fn current_plan(&self) -> Option<&Utf8Path> {
-        self.plan.as_ref().map(|plan| &*plan.path).or(self.subject())
+        let draft = (self.aim == Aim::Plan).then_some(DRAFT_FILE.as_ref());
+        self.plan.as_ref().map(|plan| &*plan.path).or(self.subject()).or(draft)
     }
 
     /// Counts an agent that ran, on behalf of `task` if it served one.

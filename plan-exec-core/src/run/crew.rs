@@ -225,6 +225,10 @@ impl Lane {
             let what = format!("the work on task {}, which starts again", self.task);
             cx.set_aside(Scope::Task(self.task), &what);
         }
+        let kept = cx.book.first_try(self.task);
+        if !keep_work && cx.book.kept.iter().all(|named| named.name != kept) {
+            cx.queue(Chore::Forget { kept });
+        }
         cx.queue(Chore::Remove);
     }
 }

@@ -9,7 +9,7 @@ use super::site::{Author, Post, Readiness, Scope};
 use super::stage::Stage;
 use super::step::{Answer, Context, Slot, Want};
 use super::{
-    Book, Chore, Errand, EventKind, Found, Halt, Output, PlanChoice, PlanFile, Purpose, Shelf,
+    Aim, Book, Chore, Errand, EventKind, Found, Halt, Output, PlanChoice, PlanFile, Purpose, Shelf,
     Sieve, Site,
 };
 use crate::Timestamp;
@@ -84,7 +84,12 @@ impl Desk {
         }
         let plan = book.plan.as_ref().map(|plan| &plan.path);
         wants.iter().find_map(|want| match want {
-            Want::Inspect => Some(Errand::Inspect { plan: plan.cloned() }),
+            Want::Inspect => Some(Errand::Inspect {
+                plan: book
+                    .current_plan()
+                    .filter(|_| plan.is_some() || book.aim == Aim::Plan)
+                    .map(ToOwned::to_owned),
+            }),
             Want::Survey => Some(Errand::Survey),
             Want::Stage(scope) => Some(Errand::Stage(self.sieve(scope, book, shelf))),
             Want::Diff { from, to } => Some(Errand::Diff {

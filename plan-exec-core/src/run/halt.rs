@@ -42,6 +42,8 @@ pub enum Halt {
     Outage { message: String },
     /// A review stage, or QA, gave no verdict that can be used.
     NoVerdict { stage: String, why: String },
+    /// A planner's drafts kept having these faults.
+    NoPlan { faults: String },
     /// The worktree has another branch checked out, or none. Only one that holds all accepted work
     /// is `adoptable`.
     BranchMoved { expected: BranchName, found: Option<BranchName>, adoptable: bool },
@@ -113,6 +115,7 @@ impl Halt {
             | Self::CannotCommit { output: detail }
             | Self::QaFailed { findings: detail, .. }
             | Self::NoProgress { why: detail, .. }
+            | Self::NoPlan { faults: detail }
             | Self::SetUpFailed { output: detail }
             | Self::PlanRefused { output: detail } => Some(detail.as_str()),
             _ => None,
@@ -173,6 +176,9 @@ impl fmt::Display for Halt {
                 write!(f, "Accepted commits on branch {branch} were rewritten or dropped.")
             }
             Self::Unfinished { what } => write!(f, "A {what} was left half done in the worktree."),
+            Self::NoPlan { .. } => {
+                f.write_str("The planner wrote no valid plan in three attempts.")
+            }
             Self::WorktreeGone => f.write_str("The worktree is gone."),
             Self::SetUpFailed { .. } => f.write_str("The worktree's set-up command failed."),
             Self::PlanRefused { .. } => f.write_str(

@@ -34,7 +34,7 @@ use std::fmt;
 use camino::Utf8PathBuf;
 use serde::{Deserialize, Serialize};
 
-pub(crate) use book::{Book, PlanRecord, UsersCopy};
+pub(crate) use book::{Aim, Book, PlanRecord, UsersCopy};
 pub use book::{DiffStat, Kept, Spending, Unresolved, UnresolvedKind, Waiver};
 pub use checks::{Check, CheckSource, CheckStanding};
 pub(crate) use checks::{PROJECT_FILES, infer_checks};

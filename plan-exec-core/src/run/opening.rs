@@ -3,9 +3,9 @@
 use camino::Utf8PathBuf;
 
 use super::desk::Desk;
-use super::stage::Stage;
+use super::stage::{Drafting, Stage};
 use super::{
-    Book, Check, Crew, Event, EventKind, Halt, PlanRecord, Run, Set, Shelf, Site, Standing,
+    Aim, Book, Check, Crew, Event, EventKind, Halt, PlanRecord, Run, Set, Shelf, Site, Standing,
     TaskRecord, TaskState, UsersCopy, Wave,
 };
 use crate::Timestamp;
@@ -36,6 +36,8 @@ pub(crate) struct Opening {
     named_checks: Vec<String>,
     inferred_checks: Vec<String>,
     news: Vec<EventKind>,
+    /// The first stage, where it does not follow from the book.
+    stage: Option<Stage>,
 }
 
 /// What is known of a run that carries on from an earlier one.
@@ -49,7 +51,15 @@ pub(crate) struct Inheritance {
 impl Opening {
     pub(crate) fn new(book: Book, inferred_checks: Vec<String>) -> Self {
         let (named_checks, news) = (Vec::new(), Vec::new());
-        Self { book, shelf: Shelf::default(), accepted: None, named_checks, inferred_checks, news }
+        Self {
+            book,
+            shelf: Shelf::default(),
+            accepted: None,
+            named_checks,
+            inferred_checks,
+            news,
+            stage: None,
+        }
     }
 
     pub(crate) fn tell(&mut self, news: EventKind) {
@@ -99,6 +109,16 @@ impl Opening {
         self
     }
 
+    pub(crate) fn for_planning(
+        mut self,
+        requirement: String,
+        draft: Option<String>,
+        feedback: Option<String>,
+    ) -> Self {
+        (self.book.aim, self.book.notes) = (Aim::Plan, feedback.into_iter().collect());
+        Self { stage: Some(Stage::Drafting(Box::new(Drafting::new(requirement, draft)))), ..self }
+    }
+
     /// The run, with its plans and the events that announce it. One that has an `inheritance` rests
     /// until it is resumed, since that is when the worktree is put right.
     pub(crate) fn into_run(
@@ -108,15 +128,18 @@ impl Opening {
         tip: &Commit,
         inheritance: Option<Inheritance>,
     ) -> (Run, Shelf, Vec<Event>) {
-        let Self { mut book, shelf, accepted, named_checks, inferred_checks, mut news } = self;
+        let Self { mut book, shelf, accepted, named_checks, inferred_checks, mut news, stage } =
+            self;
         let mut checks = Vec::new();
-        if !book.report_only {
+        if book.aim == Aim::Branch {
             checks = Check::freeze(&named_checks, &book.config.checks, &inferred_checks, &[]);
             news.push(Check::frozen(&checks));
         }
         let exists = inheritance.as_ref().map_or(place.is_in_place(), |it| it.worktree_exists);
-        let mut main =
-            Desk::new(Stage::first(&book), Site::new(place, tip, exists, accepted, checks));
+        let mut main = Desk::new(
+            stage.unwrap_or_else(|| Stage::first(&book)),
+            Site::new(place, tip, exists, accepted, checks),
+        );
         let mut standing = Standing::Running;
         if let Some(Inheritance { plan_is_committed, operations, .. }) = inheritance {
             standing = Standing::Halted(Halt::Abandoned);
@@ -136,7 +159,8 @@ impl Opening {
         let tasks = run.book.all_tasks().filter(|(_, task)| task.state != TaskState::Done).count();
         let started = EventKind::Started { plan: run.plan_path(), worktree, branch, tasks };
         let mut events = Vec::new();
-        [started].into_iter().chain(news).for_each(|kind| run.tell(now, kind, &mut events));
+        let started = (run.book.aim != Aim::Plan).then_some(started);
+        started.into_iter().chain(news).for_each(|kind| run.tell(now, kind, &mut events));
         (run, shelf, events)
     }
 }

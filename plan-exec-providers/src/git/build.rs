@@ -62,9 +62,7 @@ pub(super) fn remove(turn: &Turn) -> Result<()> {
     for directory in [Some(root.clone()), registration(&shared.layout, &root)?].iter().flatten() {
         if_present(fs::remove_dir_all(directory)).doing(format_args!("remove {directory}"))?;
     }
-    stale_locks::clear_shared(&shared.layout, git.patience)?;
-    stale_locks::clear_for_ref(&shared.layout, &turn.branch(), git.patience)?;
-    turn.command(&shared.root)?.args(["update-ref", "-d", &turn.branch()]).run()
+    turn.delete_ref(&shared, &turn.branch())
 }
 
 /// Git writes the index after the last file of a checkout.

@@ -157,6 +157,15 @@ impl Turn {
         object_id(command.line()?)
     }
 
+    pub(super) fn delete_ref(&self, worktree: &Worktree, name: &str) -> Result<()> {
+        if worktree.reference(name)?.is_none() {
+            return Ok(());
+        }
+        stale_locks::clear_shared(&worktree.layout, self.git.patience)?;
+        stale_locks::clear_for_ref(&worktree.layout, name, self.git.patience)?;
+        self.command(&worktree.root)?.args(["update-ref", "--no-deref", "-d", name]).run()
+    }
+
     /// Points a worktree's HEAD at the run's branch, and changes no file.
     pub(super) fn attach_head(&self, root: &Utf8Path) -> Result<()> {
         self.command(root)?.args(["symbolic-ref", "-m", "plan-exec", "HEAD", &self.branch()]).run()

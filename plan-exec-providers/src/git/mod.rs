@@ -229,6 +229,11 @@ impl Repository for Git {
         self.write(writer, move |turn, worktree| apply::apply(turn, worktree, from, tree)).await
     }
 
+    async fn forget(&self, writer: &Writer, kept: &RefName) -> Result<()> {
+        let kept = kept.clone();
+        self.write(writer, move |turn, worktree| turn.delete_ref(worktree, kept.as_str())).await
+    }
+
     async fn remove(&self, writer: &Writer) -> Result<()> {
         let writer = writer.clone();
         self.unblock(move |git| build::remove(&Turn::take(git, &writer)?)).await

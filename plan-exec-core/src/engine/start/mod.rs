@@ -1,12 +1,14 @@
 //! Making a new run.
 
 mod naming;
+mod planning;
 mod project;
 mod set;
 mod trace;
 
 use camino::{Utf8Path, Utf8PathBuf};
 
+pub use self::planning::{Planning, Revision};
 use super::resume::Takeover;
 use super::session::Session;
 use super::{Controller, Engine, Error, Resume};
@@ -15,7 +17,7 @@ use crate::config::Config;
 use crate::id::{BranchName, CommitId, RunId};
 use crate::plan::Plan;
 use crate::ports::{Checkout, Commit, Head, Place, PortError, Source};
-use crate::run::{Book, Draft, EventKind, Opening, Run, Sieve, wave_number};
+use crate::run::{Aim, Book, Draft, EventKind, Opening, Run, Sieve, wave_number};
 
 /// A plan, or a set of them, to run.
 #[derive(Debug, Clone)]
@@ -149,7 +151,9 @@ impl Engine {
         if opening.book.reviews.is_empty() {
             return Err(Refusal::NoReviews.into());
         }
-        opening.book.report_only = isolation == Isolation::Worktree;
+        if isolation == Isolation::Worktree {
+            opening.book.aim = Aim::Findings;
+        }
         let place =
             self.place(&source, source.branch.clone(), isolation, "review", &opening.book.id);
         let place = place.await?;
@@ -180,6 +184,10 @@ impl Engine {
                 return Err(Refusal::DirtyCheckout(dirt).into());
             }
         }
+        self.begin(session).await
+    }
+
+    async fn begin(&self, session: Session) -> Result<Controller, Error> {
         let taken = self.take_lease(session).await?;
         Ok(taken.ok_or_else(|| PortError::new("the new run's id is taken; try again"))?)
     }

@@ -30,6 +30,7 @@ impl Change {
             return Ok(());
         }
         let draft = cx.shelf.get(draft)?;
+        let before = cx.accepted_plan()?;
         cx.site.catch_up_with(main);
 
         // Neighbouring ticks would conflict, and the rest of the plan is not this task's to change.
@@ -41,6 +42,13 @@ impl Change {
         let plan = cx.shelf.add(merged.unwrap_or_else(|| Plan::clone(&accepted)));
 
         let (keep, path) = (cx.book.first_try(task), cx.plan()?.path.clone());
+        let rest = |plan: &Plan| plan.source().replacen(&section(plan).unwrap_or_default(), "", 1);
+        if rest(&before) != rest(&draft) {
+            cx.name_kept(
+                keep.clone(),
+                &format!("task {task}'s edits to the plan outside its own section"),
+            );
+        }
         cx.queue(Chore::SetAside { keep, scope: Scope::Task(task) });
         cx.queue(Chore::Apply { from: base.clone(), tree });
         cx.queue(Chore::WritePlan { path, plan, over: None });
@@ -60,7 +68,8 @@ impl Change {
             first_try.clone(),
             &format!("a try at task {task} that conflicted with another task"),
         );
-        cx.queue(Chore::SetAside { keep: cx.book.scratch_ref(), scope: Scope::Task(task) });
+        cx.queue(Chore::SetAside { keep: cx.book.conflict_ref(task), scope: Scope::Task(task) });
+        cx.queue(Chore::Forget { kept: cx.book.conflict_ref(task) });
         (self.step, self.turn, self.agent_is_due) = (Step::Inspect, None, true);
         let why = format!(
             "It conflicts with a task that finished first, in {}. That task's work is here now, and \

@@ -13,9 +13,9 @@ impl Book {
         RefName::new(format!("refs/plan-exec/{}/{}", self.id, self.lane_name(task)))
     }
 
-    /// Holds what joining sets aside as a matter of course, none of which is anybody's work.
-    pub(in crate::run) fn scratch_ref(&self) -> RefName {
-        RefName::new(format!("refs/plan-exec/{}/joins", self.id))
+    /// Holds the conflict markers that are cleared away before a task is done again.
+    pub(in crate::run) fn conflict_ref(&self, task: TaskNumber) -> RefName {
+        RefName::new(format!("{}-conflict", self.first_try(task)))
     }
 
     fn lane_name(&self, task: TaskNumber) -> String {
@@ -61,7 +61,7 @@ impl Context<'_> {
     pub(in crate::run) fn join(&mut self, task: TaskNumber, lane: &Site) -> Result<(), Halt> {
         self.site.catch_up_with(lane);
         self.queue(Chore::SetAside {
-            keep: self.book.scratch_ref(),
+            keep: RefName::new(format!("refs/plan-exec/{}/joins", self.book.id)),
             scope: Scope::Only(Vec::new()),
         });
         self.accept_task(task)

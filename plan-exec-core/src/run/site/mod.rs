@@ -122,6 +122,10 @@ pub(crate) enum Chore {
         path: Utf8PathBuf,
         text: Option<String>,
     },
+    /// Deletes a ref that served a join and holds nothing of its own.
+    Forget {
+        kept: RefName,
+    },
     /// Deletes a worktree and branch that hold nothing of their own.
     Remove,
 }
@@ -271,7 +275,9 @@ impl Context<'_> {
     /// Tells the user of a ref that holds something they may want.
     pub(super) fn name_kept(&mut self, name: RefName, what: &str) {
         let kept = Kept { name, what: what.to_owned() };
-        self.book.kept.push(kept.clone());
-        self.tell(EventKind::Kept(kept));
+        if !self.book.kept.contains(&kept) {
+            self.book.kept.push(kept.clone());
+            self.tell(EventKind::Kept(kept));
+        }
     }
 }

@@ -6,7 +6,7 @@ use super::Site;
 use crate::operation::Ending;
 use crate::ports::Checkout;
 use crate::run::step::{Answer, Context, Slot, Want};
-use crate::run::{Book, Halt};
+use crate::run::{Aim, Book, Halt};
 use crate::{Timestamp, text};
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -26,7 +26,7 @@ pub(in crate::run) enum Readiness {
 impl Site {
     pub(super) fn built(&mut self, book: &Book) {
         if self.readiness == Readiness::Unbuilt {
-            let has_set_up = book.config.worktree.setup.is_some() && !book.report_only;
+            let has_set_up = book.config.worktree.setup.is_some() && book.aim == Aim::Branch;
             self.readiness = if has_set_up { Readiness::SetUp } else { Readiness::Ready };
         }
     }

@@ -1,6 +1,7 @@
 //! The stages of a run, and the order in which they follow each other.
 
 mod bench;
+mod drafting;
 mod filing;
 mod finalize;
 mod reviews;
@@ -9,6 +10,7 @@ mod tidy;
 
 use serde::{Deserialize, Serialize};
 
+pub(super) use self::drafting::{DRAFT_FILE, Drafting};
 use self::filing::{Filed, Filing};
 use self::finalize::{Finalize, Finalized};
 pub use self::reviews::{ReviewState, StageReview};
@@ -21,7 +23,7 @@ use super::set::VERIFIER;
 use super::site::{Post, Scope};
 use super::step::{Answer, Context, Slot, Want};
 use super::{
-    Book, Check, CheckStanding, Chore, DiffStat, EventKind, Halt, Set, Site, Wait, Waiver,
+    Aim, Book, Check, CheckStanding, Chore, DiffStat, EventKind, Halt, Set, Site, Wait, Waiver,
 };
 use crate::Timestamp;
 use crate::id::Digest;
@@ -31,6 +33,8 @@ const FINALIZE: &str = "finalize";
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(super) enum Stage {
+    /// Write a plan, which is all that such a run does.
+    Drafting(Box<Drafting>),
     /// Commit the plan, if it is new or changed.
     Plan(Filing),
     /// Run the checks before any task has. With no gate yet, the guards come first.
@@ -55,7 +59,7 @@ impl Stage {
     pub(super) fn first(book: &Book) -> Self {
         match book.subject() {
             Some(_) => Self::commit_plan(),
-            None if book.report_only => Self::Review(Box::new(Round::new(0))),
+            None if book.aim == Aim::Findings => Self::Review(Box::new(Round::new(0))),
             None => Self::Baseline(None),
         }
     }
@@ -86,7 +90,9 @@ impl Stage {
             && book.reviews.iter().any(StageReview::is_verifier)
         {
             Self::Gaps(Filing::note(Set::gaps(&set.directory), cx.gaps()))
-        } else if book.report_only || book.waivers.iter().any(|waiver| waiver.stage == FINALIZE) {
+        } else if book.aim == Aim::Findings
+            || book.waivers.iter().any(|waiver| waiver.stage == FINALIZE)
+        {
             Self::Statistics
         } else {
             Self::Finalize(Finalize::new())
@@ -95,6 +101,7 @@ impl Stage {
 
     pub(super) fn name<'a>(&self, book: &'a Book) -> &'a str {
         match self {
+            Self::Drafting(_) => "planning",
             Self::Plan(_) => "plan",
             Self::Baseline(_) => "baseline",
             Self::Implementation(_) | Self::Crew(_) | Self::Marker(_) => "implementation",
@@ -165,6 +172,7 @@ impl Stage {
             | Self::Marker(filing)
             | Self::Gaps(filing)
             | Self::Archive(filing) => filing.want(book),
+            Self::Drafting(drafting) => drafting.want(now),
             Self::Baseline(None) => Want::Inspect,
             Self::Baseline(Some(gate)) => gate.want(Scope::Work),
             Self::Implementation(change) => change.want(now, &site.tip),
@@ -184,6 +192,7 @@ impl Stage {
             | Self::Gaps(filing)
             | Self::Archive(filing) => Ok(filing.job()),
             Self::Baseline(Some(gate)) => Ok(gate.job(&cx.site.checks)),
+            Self::Drafting(drafting) => drafting.job(cx).map(Some),
             Self::Implementation(change) => change.job(cx),
             Self::Review(round) => round.job(slot, cx),
             Self::Finalize(finalize) => finalize.job(cx),
@@ -199,6 +208,7 @@ impl Stage {
             | Self::Gaps(filing)
             | Self::Archive(filing) => filing.reenter(),
             Self::Baseline(gate) => drop(gate.take_if(Gate::reenter)),
+            Self::Drafting(drafting) => drafting.reenter(),
             Self::Implementation(change) => change.reenter(),
             Self::Review(round) => round.reenter(),
             Self::Finalize(finalize) => finalize.reenter(),
@@ -213,6 +223,12 @@ impl Stage {
             Self::Plan(filing) => {
                 if filing.on(answer, cx)?.is_some() {
                     *self = Self::Baseline(None);
+                }
+            }
+            Self::Drafting(drafting) => {
+                if let Some(plan) = drafting.on(answer, cx)? {
+                    cx.accept_plan(plan);
+                    *self = Self::Complete;
                 }
             }
             Self::Baseline(gate) => {
@@ -287,7 +303,7 @@ impl Stage {
     }
 
     fn close(&mut self, cx: &mut Context<'_>) {
-        if cx.book.report_only {
+        if cx.book.aim == Aim::Findings {
             cx.queue(Chore::Remove);
         }
         let filing = cx.book.plan.as_ref().filter(|plan| plan.path != plan.archive);

@@ -16,7 +16,7 @@ use crate::run::change::{Change, Changed, Goal, Turn};
 use crate::run::patience::Patience;
 use crate::run::site::Scope;
 use crate::run::step::{Answer, Context, Flow, Slot, Survey, Want};
-use crate::run::{Book, EventKind, Halt, Site};
+use crate::run::{Aim, Book, EventKind, Halt, Site};
 use crate::{Timestamp, text};
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -185,7 +185,8 @@ impl Round {
         self.voided = false;
         let (verdicts, failure) = bench.adjourn();
         self.bench = Some(bench);
-        let may_fix = !cx.book.report_only && !self.fix.as_ref().is_some_and(|fix| fix.is_last);
+        let may_fix =
+            cx.book.aim == Aim::Branch && !self.fix.as_ref().is_some_and(|fix| fix.is_last);
         for (stage, verdict) in verdicts {
             cx.enter_verdict(&stage, verdict, may_fix);
         }
