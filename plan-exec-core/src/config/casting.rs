@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::{AgentKind, Config, ConfigError, Fusion};
+use super::{Agent, AgentKind, Config, ConfigError, Fusion};
 use crate::operation::Role;
 use crate::plan::Plan;
 
@@ -91,6 +91,29 @@ impl Config {
         }
         self.max_cost.map_or(Ok(()), |_| self.can_cap_cost())?;
         Ok(self)
+    }
+
+    /// For each part that a run of `plan` would cast, its agent followed by the fallbacks.
+    ///
+    /// # Errors
+    ///
+    /// Whatever would make a run refuse these settings.
+    pub fn cast(&self, plan: Option<&Plan>) -> Result<Vec<Vec<Agent>>, ConfigError> {
+        let config = self.clone().frozen()?;
+        plan.map_or(Ok(()), |plan| config.can_run(plan))?;
+        let asked_for =
+            plan.iter().flat_map(|plan| plan.tasks()).filter_map(|it| it.profile.as_deref());
+        let fixer = (!config.reviews.is_empty()).then(|| config.profile_for(Role::Fixer));
+        let parts = asked_for
+            .chain([config.profile_for(Role::Worker)])
+            .chain(fixer)
+            .chain(config.readers());
+        let agents = |part: &str| {
+            let profiles =
+                [part].into_iter().chain(config.fallbacks(part).iter().map(String::as_str));
+            profiles.map(|profile| Ok(config.choose(profile)?.agent)).collect()
+        };
+        parts.collect::<BTreeSet<_>>().into_iter().map(agents).collect()
     }
 
     /// Whether every profile that `plan` asks for exists.

@@ -12,7 +12,7 @@ use crate::id::Digest;
 use crate::plan::{self, Imported, MAX_BYTES, Plan};
 use crate::ports::{FileError, Source};
 use crate::prompt::{self, Prompts};
-use crate::run::{Draft, PROJECT_FILES, infer_checks};
+use crate::run::{Check, Draft, PROJECT_FILES, infer_checks};
 
 const MAX_TEMPLATE_BYTES: usize = 64 * 1024;
 const MAX_PROJECT_FILE_BYTES: usize = 256 * 1024;
@@ -54,6 +54,11 @@ impl Engine {
         let unusable =
             |why: FileError| Refusal::UnusableFile { path: path.to_owned(), why: why.to_string() };
         self.files.read(path, max_bytes).await.map_err(unusable)
+    }
+
+    /// The checks that a run of `plan` would freeze, in the checkout at `root`.
+    pub async fn checks_for(&self, root: &Utf8Path, plan: &Plan, config: &Config) -> Vec<Check> {
+        Check::freeze(plan.checks(), &config.checks, &self.infer_checks(root).await, &[])
     }
 
     /// The checks that the files in `root` suggest, for a run that names none.
