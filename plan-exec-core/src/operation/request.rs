@@ -1,3 +1,4 @@
+use std::collections::BTreeMap;
 use std::fmt;
 use std::time::Duration;
 
@@ -105,6 +106,8 @@ pub struct AgentCall {
     pub idle_timeout: Duration,
     /// The agent is stopped after this many model turns.
     pub max_turns: u32,
+    /// Variables that the agent gets on top of those it inherits.
+    pub environment: BTreeMap<String, String>,
 }
 
 /// The job of an agent.

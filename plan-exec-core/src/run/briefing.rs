@@ -1,5 +1,7 @@
 //! From what a stage wants done to the request that a bridge gets.
 
+use std::collections::BTreeMap;
+
 use super::step::Context;
 use super::{Check, CheckStanding, Halt, ModelOverride, Purpose};
 use crate::id::OperationId;
@@ -76,6 +78,7 @@ impl Context<'_> {
             conversation,
             idle_timeout: config.limits.idle_timeout,
             max_turns: config.limits.max_turns.get(),
+            environment: BTreeMap::new(),
         };
         Ok((Work::Agent(Box::new(call)), purpose))
     }

@@ -227,6 +227,7 @@ pub(crate) fn call_of(kind: AgentKind) -> AgentCall {
         conversation: None,
         idle_timeout: LONG,
         max_turns: 300,
+        environment: Default::default(),
     }
 }
 

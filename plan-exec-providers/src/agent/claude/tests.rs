@@ -22,6 +22,7 @@ fn call() -> AgentCall {
         conversation: None,
         idle_timeout: Duration::MAX,
         max_turns: 300,
+        environment: Default::default(),
     }
 }
 
