@@ -51,6 +51,9 @@ impl Engine {
                 let (include, exclude) = sieve.to_stage(&repository.changes(worktree).await?);
                 Found::Staged(repository.stage(writer, &include, &exclude).await?)
             }
+            Errand::Commit { tree, message } => {
+                Found::Committed(repository.commit_directly(writer, tip, &tree, &message).await?)
+            }
             Errand::Diff { from, to, without } => Found::Diffed(
                 repository.diff(worktree, &from, &to, &without, MAX_DIFF_BYTES).await?,
             ),

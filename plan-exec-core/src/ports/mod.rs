@@ -14,8 +14,8 @@ pub use bridge::{Activity, Bridge, Claim, Observation, Tracked};
 pub use host::{Clock, FileError, Files, Host, ProcessIdentity};
 pub use projection::Projection;
 pub use repository::{
-    Branch, Checkout, Commit, Diff, FileChange, Head, Lineage, Origin, Place, RawPath, Repository,
-    Source, Writer,
+    Branch, Checkout, Commit, Diff, DirectCommit, FileChange, Head, Lineage, Origin, Place,
+    RawPath, Repository, Source, Writer,
 };
 pub use review_provider::{ReviewProvider, WithReviewProvider};
 pub use store::{Admission, Store, Swap};

@@ -154,6 +154,32 @@ pub trait Repository: Send + Sync {
         include: &[RawPath],
         exclude: &[RawPath],
     ) -> Result<TreeId, PortError>;
+
+    /// Commits `tree`, which was just staged, on top of `tip`, provided that the same commit as
+    /// [an operation](crate::operation::Work::Commit) would run no hook and sign nothing.
+    ///
+    /// It only saves time, so declining is always right.
+    async fn commit_directly(
+        &self,
+        writer: &Writer,
+        tip: &CommitId,
+        tree: &TreeId,
+        message: &str,
+    ) -> Result<DirectCommit, PortError> {
+        let _ = (writer, tip, tree, message);
+        Ok(DirectCommit::Declined)
+    }
+}
+
+/// What came of [`Repository::commit_directly`].
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum DirectCommit {
+    /// The branch is now at this commit.
+    Made(Commit),
+    /// It takes an operation.
+    Declined,
+    /// HEAD is not the run's branch at `tip`, as after an earlier call whose answer was lost.
+    Moved,
 }
 
 /// A checkout as a new run finds it. Paths are absolute, with no symbolic links.

@@ -8,7 +8,7 @@ use super::step::{Answer, Context, Flow, Slot, Survey, Want};
 use super::{Halt, Sieve, Trailers};
 use crate::id::{CommitId, TreeId};
 use crate::operation::{Ending, Work};
-use crate::ports::Lineage;
+use crate::ports::{Commit, DirectCommit, Lineage};
 use crate::{Timestamp, text};
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -25,8 +25,18 @@ pub(super) struct Committing {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 enum Step {
-    Commit { message: String },
-    Confirm { ending: Ending, output: String, ended_at: Timestamp },
+    /// Where no hook or signing is involved, there is nothing to supervise.
+    Direct {
+        message: String,
+    },
+    Commit {
+        message: String,
+    },
+    Confirm {
+        ending: Ending,
+        output: String,
+        ended_at: Timestamp,
+    },
 }
 
 pub(super) enum Committed {
@@ -44,7 +54,7 @@ pub(super) enum Committed {
 
 impl Committing {
     pub(super) fn new(tree: TreeId, scope: Scope, message: String, may_restage: bool) -> Self {
-        Self { tree, scope, may_restage, step: Step::Commit { message } }
+        Self { tree, scope, may_restage, step: Step::Direct { message } }
     }
 
     pub(super) fn tree(&self) -> &TreeId {
@@ -52,13 +62,27 @@ impl Committing {
     }
 
     pub(super) fn want(&self) -> Want {
-        match self.step {
+        match &self.step {
+            Step::Direct { message } => {
+                Want::Commit { tree: self.tree.clone(), message: message.clone() }
+            }
             Step::Commit { .. } => Want::Operation(Slot::Main),
             Step::Confirm { .. } => Want::Survey,
         }
     }
 
-    /// `None` once git has been run, from when on only [`Self::on`] can tell how things stand.
+    /// Winds up after a rest. Returns whether it can simply be dropped, because git has not been run.
+    pub(super) fn reenter(&mut self) -> bool {
+        if let Step::Direct { .. } = self.step {
+            self.look(Ending::Lost);
+        }
+        matches!(self.step, Step::Commit { .. })
+    }
+
+    fn look(&mut self, ending: Ending) {
+        self.step = Step::Confirm { ending, output: String::new(), ended_at: Timestamp::MIN };
+    }
+
     pub(super) fn job(&self) -> Option<Job> {
         let Step::Commit { message } = &self.step else { return None };
         Some(Job::Commit(message.clone()))
@@ -70,6 +94,18 @@ impl Committing {
                 let output = text::tail(&outcome.log, 4096);
                 let (ending, ended_at) = (outcome.ending, outcome.ended_at);
                 self.step = Step::Confirm { ending, output, ended_at };
+                Ok(None)
+            }
+            Answer::Committed(DirectCommit::Made(commit)) if self.may_restage => {
+                Ok(Some(accept(commit, false, cx)))
+            }
+            Answer::Committed(direct) => {
+                match (direct, &mut self.step) {
+                    (DirectCommit::Declined, Step::Direct { message }) => {
+                        self.step = Step::Commit { message: std::mem::take(message) };
+                    }
+                    _ => self.look(Ending::Lost),
+                }
                 Ok(None)
             }
             Answer::Surveyed(survey) => self.confirm(survey, cx),
@@ -104,9 +140,7 @@ impl Committing {
                 return Ok(Some(Committed::Rewritten));
             }
             let leftovers = rewritten && head == first;
-            cx.advance_tip(&first);
-            cx.book.interruptions = 0;
-            return Ok(Some(Committed::Done { commit: first.id, leftovers }));
+            return Ok(Some(accept(first, leftovers, cx)));
         }
 
         Ok(Some(match ending {
@@ -121,4 +155,10 @@ impl Committing {
             _ => Committed::Interrupted,
         }))
     }
+}
+
+fn accept(commit: Commit, leftovers: bool, cx: &mut Context<'_>) -> Committed {
+    cx.advance_tip(&commit);
+    cx.book.interruptions = 0;
+    Committed::Done { commit: commit.id, leftovers }
 }

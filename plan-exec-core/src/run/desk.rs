@@ -90,6 +90,9 @@ impl Desk {
                     .filter(|_| plan.is_some() || book.aim == Aim::Plan)
                     .map(ToOwned::to_owned),
             }),
+            Want::Commit { tree, message } => {
+                Some(Errand::Commit { tree: tree.clone(), message: message.clone() })
+            }
             Want::Survey => Some(Errand::Survey),
             Want::Stage(scope) => Some(Errand::Stage(self.sieve(scope, book, shelf))),
             Want::Diff { from, to } => Some(Errand::Diff {
@@ -134,6 +137,7 @@ impl Desk {
             Ok(Found::Inspected(checkout, plan)) => self.inspected(checkout, plan, shared),
             Ok(Found::Surveyed(survey)) => self.answer(Answer::Surveyed(survey), shared),
             Ok(Found::Staged(tree)) => self.answer(Answer::Staged(tree), shared),
+            Ok(Found::Committed(direct)) => self.answer(Answer::Committed(direct), shared),
             Ok(Found::Diffed(diff)) => self.answer(Answer::Diffed(diff), shared),
         };
         if let Some(change) = self.stage.change_mut().filter(|_| mends(&self.site) > mends_before) {

@@ -11,7 +11,7 @@ use crate::Timestamp;
 use crate::id::{CommitId, TreeId};
 use crate::operation::Outcome;
 use crate::plan::Plan;
-use crate::ports::{Checkout, Diff, FileChange};
+use crate::ports::{Checkout, Diff, DirectCommit, FileChange};
 
 /// What a part of the run is waiting for.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -24,6 +24,8 @@ pub(super) enum Want {
     Stage(Scope),
     /// The difference from a commit to a tree, or else to the tip.
     Diff { from: CommitId, to: Option<TreeId> },
+    /// A commit of this tree, if it can be made without an operation.
+    Commit { tree: TreeId, message: String },
     /// The outcome of the operation in this slot, which is launched if there is none.
     Operation(Slot),
     /// This time to come.
@@ -54,6 +56,7 @@ pub(super) enum Answer {
     Surveyed(Survey),
     Staged(TreeId),
     Diffed(Diff),
+    Committed(DirectCommit),
     Ended(Slot, Box<Outcome>),
 }
 
@@ -81,6 +84,7 @@ pub(crate) enum Errand {
     Inspect { plan: Option<Utf8PathBuf> },
     Survey,
     Stage(Sieve),
+    Commit { tree: TreeId, message: String },
     Diff { from: CommitId, to: TreeId, without: Vec<Utf8PathBuf> },
 }
 
@@ -88,7 +92,7 @@ impl Errand {
     /// Whether the record must be saved first. If a crash wipes out the memory of any other errand,
     /// the run simply asks again.
     pub(crate) fn must_be_on_record(&self) -> bool {
-        matches!(self, Self::Build { .. } | Self::Chore(..))
+        matches!(self, Self::Build { .. } | Self::Chore(..) | Self::Commit { .. })
     }
 }
 
@@ -103,6 +107,7 @@ pub(crate) enum Found {
     Surveyed(Survey),
     Staged(TreeId),
     Diffed(Diff),
+    Committed(DirectCommit),
 }
 
 /// `None` while a part of the run has more to do, and then its result. After a [`Halt`] the part

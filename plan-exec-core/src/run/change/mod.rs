@@ -198,7 +198,7 @@ impl Change {
             Step::Work | Step::Queued(_) => true,
             Step::Gate(gate) => gate.reenter(),
             Step::Qa(qa) => qa.reenter(),
-            Step::Commit(commit) => commit.job().is_some(),
+            Step::Commit(commit) => commit.reenter(),
         };
         if start_over {
             self.step = Step::Inspect;

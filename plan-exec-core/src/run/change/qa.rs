@@ -119,7 +119,7 @@ impl Qa {
             Answer::Surveyed(_) | Answer::Staged(_) => {
                 return Some(Assurance::Meddled(self.tree.clone()));
             }
-            Answer::Inspected(_) => {}
+            Answer::Inspected(_) | Answer::Committed(_) => {}
         }
         None
     }

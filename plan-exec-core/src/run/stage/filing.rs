@@ -78,7 +78,11 @@ impl Filing {
     }
 
     pub(super) fn reenter(&mut self) {
-        if self.step == Step::Stage || self.job().is_some() {
+        let start_over = match &mut self.step {
+            Step::Commit(commit) => commit.reenter(),
+            Step::Inspect | Step::Stage => true,
+        };
+        if start_over {
             self.step = Step::Inspect;
         }
     }
