@@ -97,7 +97,7 @@ impl Situation {
             Halt::PlanChanged(_) => Self::PlanChanged,
             Halt::CannotCommit { .. } => Self::CannotCommit,
             Halt::QaFailed { .. } => Self::QaFailed,
-            Halt::SpendingCap { .. } => Self::SpendingCap,
+            Halt::SpendingCap { .. } | Halt::Unpriced => Self::SpendingCap,
             Halt::CheckoutChanged { .. } | Halt::ChangedUnderQa { .. } => Self::CheckoutChanged,
             Halt::NoProgress { .. } => Self::TaskFailed,
             Halt::ModelUnusable { .. } | Halt::Outage { .. } => Self::ProviderFailed,

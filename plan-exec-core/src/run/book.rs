@@ -42,6 +42,8 @@ pub(crate) struct Book {
     /// Operations that vanished since one last got anywhere.
     pub(crate) interruptions: u32,
     pub(crate) spending: Spending,
+    /// An agent has used tokens without giving their price, and the user has not been told.
+    pub(super) spent_unseen: bool,
     pub(crate) kept: Vec<Kept>,
     pub(crate) warnings: Vec<String>,
     /// The projections that are failing, and why.
@@ -208,6 +210,7 @@ impl Book {
             next_model: None,
             interruptions: 0,
             spending: Spending::default(),
+            spent_unseen: false,
             kept: Vec::new(),
             warnings: Vec::new(),
             degraded: BTreeMap::new(),
@@ -231,6 +234,8 @@ impl Book {
     /// Counts an agent that ran, on behalf of `task` if it served one.
     pub(super) fn charge(&mut self, task: Option<TaskNumber>, usage: Option<Usage>) {
         self.spending.add(usage);
+        self.spent_unseen |=
+            usage.is_some_and(|usage| usage.cost.is_none() && usage.output_tokens > 0);
         let cost = usage.and_then(|usage| usage.cost);
         if let (Some(task), Some(cost)) = (task.and_then(|task| self.task_mut(task)), cost) {
             task.cost = Some(task.cost.unwrap_or_default() + cost);

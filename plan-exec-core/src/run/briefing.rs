@@ -58,6 +58,9 @@ impl Context<'_> {
         if let Some(cap) = config.max_cost.filter(|cap| spent >= *cap) {
             return Err(Halt::SpendingCap { spent, cap });
         }
+        if config.max_cost.is_some() && std::mem::take(&mut self.book.spent_unseen) {
+            return Err(Halt::Unpriced);
+        }
         let choice = config.choose(&profile)?;
         let model = match self.book.next_model.take() {
             Some(ModelOverride::Named(model)) => Some(model),

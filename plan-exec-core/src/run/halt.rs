@@ -30,6 +30,8 @@ pub enum Halt {
     QaFailed { task: TaskNumber, findings: String },
     /// The run has cost as much as it may.
     SpendingCap { spent: Usd, cap: Usd },
+    /// The run has a cap, and an agent gave no price for what it used.
+    Unpriced,
     /// The user's own checkout changed where the run expected no change, and nothing was moved.
     CheckoutChanged { paths: String },
     /// The user's own checkout changed while QA was reading it, and nothing was moved.
@@ -76,6 +78,7 @@ impl Halt {
             | Self::CannotCommit { .. }
             | Self::QaFailed { .. }
             | Self::SpendingCap { .. }
+            | Self::Unpriced
             | Self::CheckoutChanged { .. }
             | Self::ChangedUnderQa { .. } => Status::Paused,
             _ => Status::Failed,
@@ -179,6 +182,10 @@ impl fmt::Display for Halt {
             Self::NoPlan { .. } => {
                 f.write_str("The planner wrote no valid plan in three attempts.")
             }
+            Self::Unpriced => f.write_str(
+                "The agent gave no price for its model, so the spending cap cannot be kept. Give the \
+                 model a price in the agent's own settings, or resume for one more turn.",
+            ),
             Self::WorktreeGone => f.write_str("The worktree is gone."),
             Self::SetUpFailed { .. } => f.write_str("The worktree's set-up command failed."),
             Self::PlanRefused { .. } => f.write_str(

@@ -1,7 +1,7 @@
 //! The rules by which a turn is accepted, sent back or given up.
 
 use super::qa::{Assurance, Qa};
-use super::{Approval, Change, Changed, Goal, Step};
+use super::{Approval, Change, Changed, FollowUp, Goal, Step};
 use crate::id::TreeId;
 use crate::operation::Ending;
 use crate::plan::{Edit, EditRules, TaskNumber};
@@ -63,7 +63,7 @@ impl Change {
         let why = turn.left_open(&edit.open);
         let can_be_reminded = turn.ending == Ending::Exited(0) && turn.conversation.is_some();
         if can_be_reminded && self.attempts.take_reminder() {
-            (self.feedback, self.follow_up) = (Some(why), turn.conversation);
+            (self.feedback, self.follow_up) = (Some(why), FollowUp::to(turn));
             return self.work(cx);
         }
         self.spend_attempt(why, edit.settled, cx)?;
@@ -138,7 +138,7 @@ impl Change {
             }
             Assurance::Failed { findings, summary } => {
                 self.clear_ticks(cx)?;
-                self.follow_up = self.turn.take().and_then(|turn| turn.conversation);
+                self.follow_up = self.turn.take().and_then(FollowUp::to);
                 self.feedback = Some(format!("QA found:\n{findings}"));
                 if let Some(record) = cx.book.task_mut(task) {
                     record.attempts += 1;

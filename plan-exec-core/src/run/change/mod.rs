@@ -45,11 +45,24 @@ pub(super) struct Change {
     /// From the user, until an agent has had its turn with them.
     notes: Vec<String>,
     /// The conversation that gets the feedback, if it is not for a fresh agent.
-    follow_up: Option<Conversation>,
+    follow_up: Option<FollowUp>,
     /// The plan as it will be accepted, once this turn has been judged fit for the gate.
     draft: Option<Digest>,
     restaged: Restaged,
     approval: Approval,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+struct FollowUp {
+    conversation: Conversation,
+    /// An agent that was denied something once does not try again, so only the first turn tells.
+    denials: Vec<String>,
+}
+
+impl FollowUp {
+    fn to(turn: Turn) -> Option<Self> {
+        Some(Self { conversation: turn.conversation?, denials: turn.denials })
+    }
 }
 
 /// What QA has passed of this turn's work.
@@ -253,8 +266,8 @@ impl Change {
             self.follow_up = None;
         }
         if had_its_turn? {
-            self.follow_up = None;
-            self.turn = Some(Turn::read(outcome));
+            let denials = self.follow_up.take().map(|it| it.denials).unwrap_or_default();
+            self.turn = Some(Turn::read(outcome, &denials));
             self.notes.clear();
         }
         Ok(())
@@ -285,7 +298,7 @@ impl Change {
             task: self.goal.task(),
             profile: self.patience.profile(&self.profile(cx)?, &book.config).to_owned(),
             prompt: book.prompts.render(template, &values)?,
-            conversation: self.follow_up.clone(),
+            conversation: self.follow_up.as_ref().map(|it| it.conversation.clone()),
         })
     }
 }

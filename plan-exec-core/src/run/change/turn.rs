@@ -17,7 +17,7 @@ pub(in crate::run) struct Turn {
     pub(in crate::run) reply: String,
     /// The end of its error stream.
     errors: String,
-    denials: Vec<String>,
+    pub(super) denials: Vec<String>,
     pub(super) blocked: Option<String>,
     pub(super) subject: Option<String>,
     pub(in crate::run) objections: Vec<Objection>,
@@ -25,7 +25,8 @@ pub(in crate::run) struct Turn {
 }
 
 impl Turn {
-    pub(super) fn read(outcome: &Outcome) -> Self {
+    /// `earlier_denials` are those of the turn that this one continues.
+    pub(super) fn read(outcome: &Outcome, earlier_denials: &[String]) -> Self {
         let reply = text::printable(&outcome.reply);
         let lines = reply.lines().rev().filter(|line| !line.trim().is_empty());
         let blocked = lines.clone().next().and_then(|line| labelled(line, "BLOCKED"));
@@ -34,7 +35,12 @@ impl Turn {
             ending: outcome.ending.clone(),
             reply: text::tail(&reply, REPLY_BYTES),
             errors: text::tail(&outcome.log, 1024),
-            denials: outcome.denials.iter().take(10).map(|it| text::one_line(it, 200)).collect(),
+            denials: earlier_denials
+                .iter()
+                .chain(&outcome.denials)
+                .take(10)
+                .map(|it| text::one_line(it, 200))
+                .collect(),
             blocked: blocked.map(|reason| text::one_line(reason, 1000)),
             subject: subject.filter(|subject| !subject.is_empty()).map(str::to_owned),
             objections: read_objections(&reply),
