@@ -1,10 +1,12 @@
 //! The command line as a whole. Each command's own flags are in its file.
 
-use std::ffi::{OsStr, OsString};
+use std::ffi::OsString;
 use std::path::Path;
 
 use camino::Utf8PathBuf;
-use clap::{Parser, Subcommand};
+use clap::error::ErrorKind;
+use clap::{CommandFactory, Parser};
+use plan_exec_core::config::nearest;
 
 use crate::commands::Command;
 
@@ -49,7 +51,7 @@ impl Arguments {
                 _ => break,
             }
         }
-        if at <= words.len() && words.get(at).is_none_or(|word| is_for_run(word)) {
+        if at <= words.len() && is_for_run(words.get(at))? {
             words.insert(at, "run".into());
         }
         Self::try_parse_from(words)
@@ -61,12 +63,23 @@ impl Arguments {
     }
 }
 
-/// A bare word that names no file is left to clap, which suggests the command that was meant.
-fn is_for_run(word: &OsStr) -> bool {
-    match word.to_str() {
-        Some("help" | "-h" | "--help" | "-V" | "--version") => false,
-        Some(name) if Command::has_subcommand(name) => false,
-        Some(word) if word.starts_with('-') || word.contains(['/', '.']) => true,
-        _ => Path::new(word).exists(),
+/// Whether the `first` word after the common flags belongs to `run`.
+fn is_for_run(first: Option<&OsString>) -> Result<bool, clap::Error> {
+    let Some(word) = first.and_then(|word| word.to_str()) else { return Ok(true) };
+    let all = Arguments::command();
+    if matches!(word, "help" | "-h" | "--help" | "-V" | "--version")
+        || all.find_subcommand(word).is_some()
+    {
+        return Ok(false);
     }
+    if word.starts_with('-') || word.contains(['/', '.']) || Path::new(word).exists() {
+        return Ok(true);
+    }
+    let listed = all.get_subcommands().filter(|it| !it.is_hide_set()).map(|it| it.get_name());
+    let cure = match nearest(word, listed) {
+        Some(near) => format!("did you mean `{near}`?"),
+        None => "see `plan-exec --help`".to_owned(),
+    };
+    let message = format!("`{word}` is neither a command nor a plan; {cure}");
+    Err(clap::Error::raw(ErrorKind::InvalidSubcommand, message))
 }

@@ -3,7 +3,9 @@
 use std::fmt::Display;
 use std::process::ExitCode;
 
+use camino::Utf8Path;
 use plan_exec_core::config::ConfigError;
+use plan_exec_core::plan::Diagnostic;
 use plan_exec_core::ports::PortError;
 use plan_exec_core::run::Status;
 use plan_exec_core::{Error, Refusal};
@@ -71,6 +73,11 @@ impl Failure {
         Self { shown: Some(text), ..self }
     }
 
+    /// Shows the `faults` in the lines of a plan.
+    pub(crate) fn pointing_into(self, path: &Utf8Path, plan: &str, faults: &[Diagnostic]) -> Self {
+        self.shown_as(view::diagnostics(path, plan, faults)).with(json!({ "diagnostics": faults }))
+    }
+
     /// Adds the fields of a JSON object.
     pub(crate) fn with(mut self, object: Value) -> Self {
         if let Value::Object(fields) = object {
@@ -104,11 +111,10 @@ fn headline(message: impl Display) -> Text {
 impl From<Refusal> for Failure {
     fn from(refusal: Refusal) -> Self {
         match &refusal {
-            Refusal::InvalidPlan { path, text, faults } => {
-                Self::refused(format!("{path} is not a valid plan: {faults}"))
-                    .shown_as(view::diagnostics(path, text, faults.diagnostics()))
-                    .with(json!({ "diagnostics": faults.diagnostics() }))
-            }
+            Refusal::InvalidPlan { path, text, faults } => Self::refused(format!(
+                "{path} is not a valid plan: {faults}"
+            ))
+            .pointing_into(path, text, faults.diagnostics()),
             Refusal::Situation(verdict) => {
                 let mut shown = headline(&verdict.summary);
                 if let Some(next) = &verdict.next {

@@ -3,6 +3,7 @@
 use camino::Utf8PathBuf;
 use plan_exec_core::Refusal;
 use plan_exec_core::plan::{Diagnostic, Item, Plan, Severity, Task};
+use plan_exec_core::run::CheckSource;
 use plan_exec_core::text::count;
 use serde_json::{Value, json};
 
@@ -65,12 +66,9 @@ impl Check {
         let settings = Settings::load(context, &self.plan).await;
         let settings = settings.inspect_err(|failure| context.console.warn(failure.message()));
         let Settings { config, root, .. } = settings.unwrap_or_default();
-        match root {
-            Some(root) if plan.checks().is_empty() && config.checks.is_empty() => {
-                context.engine.infer_checks(&root).await
-            }
-            _ => config.checks.into_iter().filter(|it| !plan.checks().contains(it)).collect(),
-        }
+        let root = root.unwrap_or_else(|| self.plan.with_file_name(""));
+        let checks = context.engine.checks_for(&root, plan, &config).await.into_iter();
+        checks.filter(|check| check.source != CheckSource::Plan).map(|it| it.command).collect()
     }
 
     fn render(&self, plan: &Plan, project_checks: &[String]) -> Text {
@@ -87,7 +85,7 @@ impl Check {
         let outside = plan.outside().iter();
         let outside =
             outside.map(|item| format!("line {}: {}", item.line, view::short(&item.text)));
-        view::field(&mut text, "Not work", outside);
+        view::field(&mut text, "Outside", view::capped(outside));
         text
     }
 }

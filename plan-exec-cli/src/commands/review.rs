@@ -1,6 +1,5 @@
 //! `plan-exec review`.
 
-use plan_exec_core::Refusal;
 use plan_exec_core::operation::Role;
 
 use crate::context::Context;
@@ -26,9 +25,6 @@ impl Review {
         Tool::git().require()?;
         let directory = context.current_directory()?;
         let mut settings = Settings::load(context, &directory).await?;
-        if settings.root.is_none() {
-            return Err(Refusal::NotARepository(directory).into());
-        }
         self.flags.apply(&mut settings.config, Role::Reviewer);
         let config = settings.staffed(Role::Reviewer, None)?;
         let order = Order::Review { directory, base: self.base, fix: !self.no_fix, config };

@@ -5,10 +5,11 @@ use std::num::NonZeroUsize;
 use camino::{Utf8Path, Utf8PathBuf};
 use plan_exec_core::config::Config;
 use plan_exec_core::operation::Role;
-use plan_exec_core::plan::Plan;
-use plan_exec_core::{run, text};
+use plan_exec_core::plan::{self, Imported, NotImportable, Plan};
+use plan_exec_core::{Refusal, run, text};
 
 use super::resume::{Answers, PlanFlags};
+use crate::console::Text;
 use crate::context::Context;
 use crate::drive::Order;
 use crate::exit::{Exit, Failure, Result};
@@ -64,37 +65,60 @@ impl Run {
         };
         let order = match context.engine.unfinished_run(&path).await {
             Ok(Some(run)) => self.continuation(context, path, &run).await?,
-            located => {
-                let plan = match path.is_dir() || self.import {
-                    true => None,
-                    false => Some(context.engine.read_plan(&path).await?),
-                };
-                located?;
-                self.beginning(context, path, plan.as_ref()).await?
+            Ok(None) => self.beginning(context, path).await?,
+            Err(error) => {
+                // A path that leads to no file is the likelier slip than one that leaves the repository.
+                let is_missing = !path.exists();
+                return Err(if is_missing { Refusal::NoPlan(path).into() } else { error.into() });
             }
         };
         if self.detach { order.hand_over(context) } else { order.carry_out(context).await }
     }
 
-    async fn beginning(
-        &self,
-        context: &Context,
-        path: Utf8PathBuf,
-        plan: Option<&Plan>,
-    ) -> Result<Order> {
+    async fn beginning(&self, context: &Context, path: Utf8PathBuf) -> Result<Order> {
         let mut settings = Settings::load(context, &path).await?;
         self.apply(&mut settings.config);
-        let config = settings.staffed(Role::Worker, plan)?;
-        let may_ask = !self.yes && ask::is_possible();
+        let plan = match path.is_dir() {
+            true => None,
+            false => Some(self.read_plan(context, &path, &mut settings.config).await?),
+        };
+        let config = settings.staffed(Role::Worker, plan.as_ref())?;
         if self.qa && !self.yes {
-            context.console.note(&plan.map(view::outline).unwrap_or_default());
-            if !may_ask {
+            let of_set = || Text::of(format!("Every open task of the waves in {path}"));
+            context.console.note(&plan.as_ref().map_or_else(of_set, view::outline));
+            if !self.may_ask() {
                 return Err(Failure::refused("--qa asks before it starts; pass --yes to agree"));
             }
             ask::confirm("Run these tasks, with QA after each?", true)?;
         }
-        let in_place = self.in_place || (may_ask && !self.worktree && ask_for_place()?);
+        let in_place = self.in_place || (self.may_ask() && !self.worktree && ask_for_place()?);
         Ok(Order::Start { plan: path, in_place, gaps: self.gaps, config, answers: self.answers() })
+    }
+
+    /// At a terminal, a plan that an import would cure is offered one.
+    async fn read_plan(
+        &self,
+        context: &Context,
+        path: &Utf8Path,
+        config: &mut Config,
+    ) -> Result<Plan> {
+        let refusal = match context.engine.read_plan(path).await {
+            Ok(plan) => return Ok(plan),
+            Err(refusal) => refusal,
+        };
+        let Refusal::InvalidPlan { text, .. } = &refusal else { return Err(refusal.into()) };
+        if config.import {
+            let imported = plan::import(text).map_err(|cause| not_importable(path, text, cause))?;
+            return Ok(imported.plan);
+        }
+        let Some(Ok(Imported { plan, changes })) = self.may_ask().then(|| plan::import(text))
+        else {
+            return Err(refusal.into());
+        };
+        context.console.note(view::import(path, &changes).gap());
+        ask::confirm("Run it with these changes?", true)?;
+        config.import = true;
+        Ok(plan)
     }
 
     async fn continuation(
@@ -116,10 +140,14 @@ impl Run {
             ));
         }
         let mut answers = self.answers();
-        if !self.yes {
+        if self.may_ask() {
             answers.complete(context, &context.engine.report(run).await?)?;
         }
         Ok(Order::Start { plan, in_place, gaps: self.gaps, config, answers })
+    }
+
+    fn may_ask(&self) -> bool {
+        !self.yes && ask::is_possible()
     }
 
     fn apply(&self, config: &mut Config) {
@@ -134,6 +162,12 @@ impl Run {
         let (changed_plan, max_cost) = (self.changed_plan, self.flags.max_cost);
         Answers { changed_plan, max_cost, retry_task: true, ..Answers::default() }
     }
+}
+
+fn not_importable(path: &Utf8Path, text: &str, cause: NotImportable) -> Failure {
+    let faults = cause.diagnostics().to_vec();
+    let failure = Failure::from(Refusal::NotImportable { path: path.to_owned(), cause });
+    if faults.is_empty() { failure } else { failure.pointing_into(path, text, &faults) }
 }
 
 fn ask_for_place() -> Result<bool> {

@@ -16,7 +16,7 @@ use serde::{Deserialize, Serialize};
 
 use self::progress::Progress;
 use crate::commands::Answers;
-use crate::console::Console;
+use crate::console::{Console, Text};
 use crate::context::Context;
 use crate::exit::{Exit, Result};
 use crate::tools::Tool;
@@ -81,6 +81,9 @@ impl Drive {
         let rested = self.controller.drive_until(self.interrupt).await;
         self.progress.flush().await;
         let report = context.engine.report(&rested?).await?;
+        if !self.console.is_json() {
+            self.console.note(&Text::of(""));
+        }
         let last = ReportEvent { event: "rested", report: &report };
         self.console.result(&last, || view::summary(&report));
         Ok(Exit::Rested(report.status))

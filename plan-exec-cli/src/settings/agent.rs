@@ -18,7 +18,7 @@ impl Settings {
             let of_lead = || self.config.profiles.get(lead.as_str())?.agent.clone();
             self.config.agent = Some(installed.or_else(of_lead).ok_or_else(no_agent)?);
         }
-        for part in cast(&self.config, lead, plan).map_err(|error| self.blame(&error))? {
+        for part in self.config.cast(plan).map_err(|error| self.blame(&error))? {
             // A fallback that is there makes up for a first choice that is not.
             part.iter().map(|agent| self.require(agent)).reduce(Result::or).transpose()?;
         }
@@ -49,25 +49,6 @@ impl Settings {
             _ => Err(cannot_start(&format!("there is no program at {path}; check the config"))),
         }
     }
-}
-
-/// For each part that the run needs played, the agent and then its fallbacks.
-fn cast(
-    config: &Config,
-    lead: Role,
-    plan: Option<&Plan>,
-) -> std::result::Result<Vec<Vec<Agent>>, ConfigError> {
-    let of_tasks =
-        plan.iter().flat_map(|plan| plan.tasks()).flat_map(|task| task.profile.as_deref());
-    let of_stages = config.reviews.iter().flatten().map(|stage| {
-        if config.profiles.contains_key(stage) { stage } else { Role::Reviewer.as_str() }
-    });
-    let part = |profile: &str| {
-        let fallbacks = config.profiles.get(profile).into_iter().flat_map(|it| &it.fallback);
-        let names = [profile].into_iter().chain(fallbacks.map(String::as_str));
-        names.map(|name| Ok(config.choose(name)?.agent)).collect()
-    };
-    [lead.as_str()].into_iter().chain(of_tasks).chain(of_stages).map(part).collect()
 }
 
 fn program_of(agent: &Agent) -> Option<&str> {

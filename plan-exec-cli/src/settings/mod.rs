@@ -22,7 +22,7 @@ pub(crate) struct Settings {
     pub(crate) config: Config,
     /// The files that were found, the weakest first.
     pub(crate) files: Vec<Utf8PathBuf>,
-    /// The top of the checkout that they are for.
+    /// The top of the checkout that they are for, if they are for one.
     pub(crate) root: Option<Utf8PathBuf>,
 }
 

@@ -3,15 +3,14 @@
 use plan_exec_core::operation::Usd;
 use plan_exec_core::report::{CheckReport, Report};
 use plan_exec_core::run::{
-    CheckStanding, DiffStat, ReviewState, TaskState, Unresolved, UnresolvedKind,
+    CheckStanding, DiffStat, ReviewState, SetState, TaskState, Unresolved, UnresolvedKind,
 };
 use plan_exec_core::text::{count, some_of, tail};
 
-use super::run::elapsed;
-use super::{field, hanging, short};
+use super::run::{elapsed, number};
+use super::{capped, field, hanging, short};
 use crate::console::Text;
 
-const MAX_LISTED: usize = 12;
 const MAX_OUTPUT_BYTES: usize = 600;
 
 /// What was done, and how it was verified.
@@ -20,12 +19,13 @@ pub(super) fn work(text: &mut Text, run: &Report) {
         0 => String::new(),
         attempts => format!(", {}", count(attempts, "attempt")),
     };
+    field(text, "Set", run.set_state.map(set_state));
     field(text, "Tasks", done(run).map(|done| format!("{done} done{attempts}")));
     let sent_back = run.tasks.iter().filter(|task| !task.qa_failures.is_empty()).map(|task| {
         let loops = task.qa_failures.len() + usize::from(task.state == TaskState::Done);
         let reasons: String =
             task.qa_failures.iter().map(|it| format!("\n  {}", short(it))).collect();
-        format!("task {} took {}{reasons}", task.number, count(loops, "loop"))
+        format!("task {} took {}{reasons}", number(task), count(loops, "loop"))
     });
     field(text, "QA", sent_back);
     if run.checks.is_empty() && !run.report_only {
@@ -48,7 +48,7 @@ pub(super) fn leftovers(text: &mut Text, run: &Report) {
     }
     let waivers = run.skipped_stages.iter();
     field(text, "Waived", waivers.map(|it| format!("{}: {}", it.stage, it.reason)));
-    field(text, "Not run", capped(run.outside.iter().map(|it| format!("[ ] {}", short(it)))));
+    field(text, "Outside", capped(run.outside.iter().map(|it| format!("[ ] {}", short(it)))));
     field(text, "Left out", (!run.left_out.is_empty()).then(|| some_of(&run.left_out)));
     field(text, "Kept", run.kept.iter().map(|kept| format!("{}: {}", kept.name, kept.what)));
     field(text, "Warnings", capped(run.warnings.iter().map(|it| hanging(it, 2))));
@@ -78,12 +78,22 @@ pub(super) fn totals(text: &mut Text, run: &Report) {
 
 /// `2 of 5 tasks`, unless the run has no plan.
 pub(super) fn progress(run: &Report) -> Option<String> {
-    done(run).map(|done| format!("{done} tasks"))
+    let set = run.set_state.map(|state| format!(", {}", set_state(state))).unwrap_or_default();
+    done(run).map(|done| format!("{done} tasks{set}"))
 }
 
 fn done(run: &Report) -> Option<String> {
     let done = run.tasks.iter().filter(|task| task.state == TaskState::Done).count();
     (!run.tasks.is_empty()).then(|| format!("{done} of {}", run.tasks.len()))
+}
+
+fn set_state(state: SetState) -> &'static str {
+    match state {
+        SetState::Planned => "planned",
+        SetState::Executed => "executed",
+        SetState::Complete => "complete",
+        SetState::Merged => "merged",
+    }
 }
 
 fn check(check: &CheckReport) -> String {
@@ -134,10 +144,4 @@ fn unresolved(run: &Report, it: &Unresolved) -> String {
     lines.extend(finding.and_then(|finding| finding.fix.as_ref()).map(|it| format!("Fix: {it}")));
     lines.extend(it.objections.last().map(|objection| format!("The fixer objects: {objection}")));
     hanging(lines.join("\n"), 3)
-}
-
-/// `status --json` has the rest.
-fn capped(lines: impl ExactSizeIterator<Item = String>) -> impl Iterator<Item = String> {
-    let more = lines.len().checked_sub(MAX_LISTED).filter(|&more| more > 0);
-    lines.take(MAX_LISTED).chain(more.map(|more| format!("and {more} more")))
 }

@@ -9,7 +9,8 @@ mod run;
 use std::borrow::Cow;
 use std::fmt::Display;
 
-use plan_exec_core::plan::Plan;
+use camino::Utf8Path;
+use plan_exec_core::plan::{ImportChange, Plan};
 use plan_exec_core::text::{count, one_line};
 
 pub(crate) use self::diagnostics::{Annotation, diagnostics};
@@ -19,6 +20,7 @@ pub(crate) use self::run::{brief, detail, label, situation, summary};
 use crate::console::{COMMAND, FAINT, PLAIN, STRONG, Text};
 
 const LABEL_WIDTH: usize = 10;
+const MAX_LISTED: usize = 20;
 const MAX_LINE_BYTES: usize = 160;
 
 /// A label, and its values in a column beside it. With no value there is nothing.
@@ -51,6 +53,22 @@ pub(crate) fn outline(plan: &Plan) -> Text {
         text.line(FAINT, format!("  ({standing})"));
     }
     text
+}
+
+/// What an import changes.
+pub(crate) fn import(path: &Utf8Path, changes: &[ImportChange]) -> Text {
+    let number = count(changes.len(), "change");
+    let mut text = Text::of(format!("{path} is not a valid plan. It is one after {number}:"));
+    for line in capped(changes.iter().map(ToString::to_string)) {
+        text.line(PLAIN, format!("  {line}"));
+    }
+    text
+}
+
+/// The first screenful of a list. The JSON has the rest.
+pub(crate) fn capped(lines: impl ExactSizeIterator<Item = String>) -> impl Iterator<Item = String> {
+    let more = lines.len().checked_sub(MAX_LISTED).filter(|&more| more > 0);
+    lines.take(MAX_LISTED).chain(more.map(|more| format!("and {more} more; --json lists them all")))
 }
 
 /// Someone else's words, on one line of a readable length.

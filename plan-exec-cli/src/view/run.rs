@@ -4,7 +4,7 @@ use anstyle::Style;
 use camino::Utf8Path;
 use plan_exec_core::Timestamp;
 use plan_exec_core::report::{OperationReport, Report, TaskReport};
-use plan_exec_core::run::{Status, TaskState};
+use plan_exec_core::run::{SetState, Status, TaskState};
 use plan_exec_core::text::{count, duration};
 use plan_exec_providers::projection::ProgressLog;
 
@@ -22,9 +22,11 @@ pub(crate) fn situation(run: &Report) -> Text {
     if run.status != Status::Completed {
         text.line(PLAIN, hanging(&run.verdict.summary, 2));
     }
-    // The error begins with the sentence that the verdict has just said.
-    let evidence = run.error.iter().flat_map(|error| error.lines().skip(1));
-    for line in evidence.filter(|line| line.is_empty() || !run.verdict.summary.contains(line)) {
+    // The error begins with the sentence, of one line or more, that the verdict has just said.
+    let (error, mut said) =
+        (run.error.as_deref().unwrap_or_default(), run.verdict.summary.lines().skip(1));
+    let is_said = |line: &&str| said.next().is_some_and(|said| said.starts_with(line));
+    for line in error.lines().skip(1).skip_while(is_said) {
         text.push(FAINT, "  | ").line(PLAIN, line);
     }
     text
@@ -39,8 +41,8 @@ pub(crate) fn brief(run: &Report) -> Text {
 
 /// What a run came to, once it rests.
 pub(crate) fn summary(run: &Report) -> Text {
-    let mut text = Text::of("");
-    text.append(situation(run)).gap();
+    let mut text = situation(run);
+    text.gap();
     facts::work(&mut text, run);
     facts::leftovers(&mut text, run);
     facts::totals(&mut text, run);
@@ -84,6 +86,11 @@ pub(super) fn elapsed(start: Timestamp, end: Timestamp) -> String {
     duration(end.duration_since(start).try_into().unwrap_or_default())
 }
 
+/// `3`, or `2.3` in the second wave of a set.
+pub(super) fn number(task: &TaskReport) -> String {
+    task.wave.map_or_else(|| task.number.to_string(), |wave| format!("{wave}.{}", task.number))
+}
+
 fn subject(run: &Report) -> String {
     let plan = run.plan.as_deref().map(|plan| plan.strip_prefix(&run.worktree).unwrap_or(plan));
     short(plan.map_or("review", Utf8Path::as_str))
@@ -120,19 +127,21 @@ fn task(text: &mut Text, task: &TaskReport) {
     let notes = [
         task.commit.as_ref().map(|commit| commit.short().to_owned()),
         (task.attempts > 1).then(|| count(task.attempts as usize, "attempt")),
+        task.worktree.as_ref().map(ToString::to_string),
         task.cost.filter(|cost| *cost != Default::default()).map(|cost| cost.to_string()),
     ];
     text.push(PLAIN, "  ").push(style, mark);
-    text.push(PLAIN, format!(" {}. {}", task.number, short(&task.title)));
+    text.push(PLAIN, format!(" {}. {}", number(task), short(&task.title)));
     text.line(FAINT, notes.iter().flatten().map(|note| format!("  {note}")).collect::<String>());
 }
 
 /// The one thing to do now, if there is one.
 fn ending(text: &mut Text, run: &Report) {
     let is_complete = matches!(run.status, Status::Completed | Status::CompletedWithFindings);
+    let has_own_branch = run.worktree != run.source && !run.report_only;
     if let Some(command) = &run.verdict.next {
         next(text, "Next", command);
-    } else if is_complete && run.worktree != run.source && !run.report_only {
+    } else if is_complete && has_own_branch && run.set_state != Some(SetState::Merged) {
         let (source, branch) = (quoted(run.source.as_str()), quoted(run.branch.as_str()));
         next(text, "To merge", format!("git -C {source} merge {branch}"));
     }
