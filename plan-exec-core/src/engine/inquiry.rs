@@ -92,6 +92,17 @@ impl Engine {
         Ok(Report::of(run, &self.evidence(run).await?))
     }
 
+    /// What agents changed in the plan or the waves, ticks aside, as a unified diff.
+    pub async fn plan_edits(&self, run: &RunId) -> Result<String, Error> {
+        let mut session = Session::load(self, run).await?;
+        session.fill_shelf(self).await?;
+        let Session { run, shelf, .. } = &session;
+        Ok(run
+            .book
+            .plan_edits(run.site(), shelf)
+            .map_err(|halt| PortError::new(halt.to_string()))?)
+    }
+
     /// A run's events from number `from` (counted from 0) on, and the number of the next one.
     pub async fn history(
         &self,

@@ -6,7 +6,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::stage::DRAFT_FILE;
-use super::{Check, CheckStanding, ModelOverride, Set, StageReview, TaskRecord};
+use super::{Check, CheckStanding, Halt, ModelOverride, Set, Shelf, Site, StageReview, TaskRecord};
 use crate::Timestamp;
 use crate::config::Config;
 use crate::id::{CommitId, Digest, RefName, RunId};
@@ -229,6 +229,21 @@ impl Book {
     pub(super) fn current_plan(&self) -> Option<&Utf8Path> {
         let draft = (self.aim == Aim::Plan).then_some(DRAFT_FILE.as_ref());
         self.plan.as_ref().map(|plan| &*plan.path).or(self.subject()).or(draft)
+    }
+
+    /// The plan, or each wave, as started and as accepted at the tip of `site`.
+    pub(super) fn versions<'a>(
+        &'a self,
+        site: &'a Site,
+    ) -> impl Iterator<Item = (&'a Digest, &'a Digest)> {
+        let waves = self.set.iter().flat_map(Set::waves).map(|it| (&it.plan.started, &it.accepted));
+        waves.chain(self.plan.iter().map(|plan| &plan.started).zip(&site.plan))
+    }
+
+    pub(crate) fn plan_edits(&self, site: &Site, shelf: &Shelf) -> Result<String, Halt> {
+        let difference =
+            |(started, accepted)| Ok(shelf.get(started)?.difference(&*shelf.get(accepted)?));
+        self.versions(site).map(difference).collect()
     }
 
     /// Counts an agent that ran, on behalf of `task` if it served one.

@@ -128,18 +128,15 @@ impl Context<'_> {
     /// The whole plan, or all the waves of a set, for those who read the finished work.
     pub(super) fn plan_for_readers(&self) -> Result<Option<PlanValues<'_>>, Halt> {
         let Some(path) = self.book.subject() else { return Ok(None) };
-        let waves = self.book.set.iter().flat_map(|set| set.waves());
-        let waves = waves.map(|wave| (&wave.plan.started, &wave.accepted));
-        let current = self.book.plan.iter().map(|plan| &plan.started).zip(&self.site.plan);
         let (mut values, mut text) =
             (PlanValues { path: path.as_str(), ..PlanValues::default() }, String::new());
-        for (started, accepted) in waves.chain(current) {
+        for (started, _) in self.book.versions(self.site) {
             let started = self.shelf.get(started)?;
             text.push_str(started.source());
             text.push('\n');
             values.criteria.extend(started.outside().iter().map(|item| item.text.clone()));
-            values.edits.push_str(&started.difference(&*self.shelf.get(accepted)?));
         }
+        values.edits = self.book.plan_edits(self.site, self.shelf)?;
         let steps = self.book.all_tasks().flat_map(|(_, task)| &task.manual_steps);
         values.manual_steps =
             steps.map(|step| format!("{} ({})", step.text, step.reason)).collect();

@@ -51,9 +51,8 @@ impl Run {
 
     /// The versions of the plan that the record names, which must be stored before it is.
     pub(crate) fn documents(&self) -> BTreeSet<Digest> {
-        let waves = self.book.set.iter().flat_map(|set| set.waves());
-        let waves = waves.flat_map(|wave| [&wave.plan.started, &wave.accepted]);
+        let versions = self.book.versions(self.site()).flat_map(<[&Digest; 2]>::from);
         let desks = self.desks().flat_map(|(_, it)| it.site.documents().chain(it.stage.document()));
-        self.book.plan.iter().map(|plan| &plan.started).chain(waves).chain(desks).cloned().collect()
+        versions.chain(desks).cloned().collect()
     }
 }
