@@ -276,6 +276,11 @@ impl Run {
         self.book.ledger.all()
     }
 
+    /// The stages that the user has waived.
+    pub fn waivers(&self) -> &[Waiver] {
+        &self.book.waivers
+    }
+
     /// What stands between this run and a clean result.
     pub fn unresolved(&self) -> Vec<Unresolved> {
         self.book.unresolved(if self.main.stage.is_closing() { self.checks() } else { &[] })
