@@ -18,6 +18,8 @@ mod refusal;
 pub mod report;
 pub mod review;
 pub mod run;
+#[cfg(feature = "testing")]
+pub mod testing;
 pub mod text;
 mod time;
 
