@@ -39,7 +39,7 @@ pub struct Diagnostic {
     pub message: String,
     /// What to do about it.
     pub cure: String,
-    /// Whether importing the plan cures it.
+    /// Whether [`import`](super::import()) gives a valid plan that is free of it.
     pub importable: bool,
 }
 
@@ -54,10 +54,6 @@ impl Diagnostic {
             cure: cure.into(),
             importable: false,
         }
-    }
-
-    pub(super) fn importable(self) -> Self {
-        Self { importable: true, ..self }
     }
 
     /// This error, reduced to a warning unless `serious`.
@@ -113,14 +109,17 @@ impl InvalidPlan {
 
 impl fmt::Display for InvalidPlan {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mut errors = self.errors();
-        if let Some(first) = errors.next() {
-            first.fmt(formatter)?;
-        }
-        match errors.count() {
-            0 => Ok(()),
-            more => write!(formatter, " (and {more} more)"),
-        }
+        formatter.write_str(&summary(self.errors()))
+    }
+}
+
+/// The first of `faults`, and how many more there are.
+pub(super) fn summary<'a>(faults: impl IntoIterator<Item = &'a Diagnostic>) -> String {
+    let mut faults = faults.into_iter();
+    let first = faults.next().map(Diagnostic::to_string).unwrap_or_default();
+    match faults.count() {
+        0 => first,
+        more => format!("{first} (and {more} more)"),
     }
 }
 

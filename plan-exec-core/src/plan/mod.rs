@@ -67,6 +67,10 @@ struct Contents {
 }
 
 impl Contents {
+    fn is_valid(&self) -> bool {
+        !self.diagnostics.iter().any(Diagnostic::is_error)
+    }
+
     /// The bytes from the first task's heading to the end of the last task.
     fn task_span(&self) -> Range<usize> {
         match (self.tasks.first(), self.tasks.last()) {
@@ -83,11 +87,21 @@ impl Plan {
     ///
     /// [`InvalidPlan`] holds every fault. A text past a limit gets that one fault alone.
     pub fn parse(source: &str) -> Result<Self, InvalidPlan> {
-        let contents = parse::read(source);
-        if contents.diagnostics.iter().any(Diagnostic::is_error) {
-            return Err(InvalidPlan::new(contents));
-        }
-        Ok(Self { source: source.into(), contents: Arc::new(contents) })
+        let contents = match parse::read(source) {
+            Ok(contents) if contents.is_valid() => return Ok(Self::new(source, contents)),
+            Ok(mut contents) => {
+                import::flag_importable(source, &mut contents.diagnostics);
+                contents
+            }
+            Err(limit) => Contents { diagnostics: vec![limit], ..Contents::default() },
+        };
+        Err(InvalidPlan::new(contents))
+    }
+
+    /// The plan for `source`, in whose `contents` the parser found no error.
+    fn new(source: &str, mut contents: Contents) -> Self {
+        import::warn_of_stranded_work(source, &mut contents);
+        Self { source: source.into(), contents: Arc::new(contents) }
     }
 
     /// The text of the plan, byte for byte.

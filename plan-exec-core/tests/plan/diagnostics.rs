@@ -86,7 +86,10 @@ fn a_mistyped_box_is_refused() {
         "- [ ](b)",
         "  - [?] b",
     ] {
-        assert_eq!(diagnose(&one_task(&format!("- [ ] a\n{typo}"))), expected, "{typo}");
+        let found = diagnose(&one_task(&format!("- [ ] a\n{typo}")));
+        // Nothing can supply the missing text of a box.
+        let suffix = if typo == "- []" { "" } else { " [importable]" };
+        assert_eq!(found, expected.replace(" [importable]", suffix), "{typo}");
     }
 }
 

@@ -6,6 +6,7 @@ mod adoption;
 mod diagnostics;
 mod edits;
 mod format;
+mod import;
 mod limits;
 mod manual_steps;
 mod properties;

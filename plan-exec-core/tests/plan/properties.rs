@@ -26,7 +26,7 @@ const LINES: &[&str] = &[
 ];
 
 /// A first task followed by a jumble of Markdown's marks.
-fn jumble() -> impl Strategy<Value = String> {
+pub(crate) fn jumble() -> impl Strategy<Value = String> {
     let start = select(&["", "### Task 1: a\n- [ ] a", "### Task 1: a\n- [ ] a\n"][..]);
     (start, vec(select(TOKENS), 0..30)).prop_map(|(start, rest)| start.to_owned() + &rest.concat())
 }
@@ -92,13 +92,18 @@ impl Typing {
     }
 }
 
-proptest! {
-    #![proptest_config(ProptestConfig {
+/// The same cases on every run.
+pub(crate) fn config() -> ProptestConfig {
+    ProptestConfig {
         rng_seed: RngSeed::Fixed(1),
         failure_persistence: None,
         max_global_rejects: u32::MAX,
         ..ProptestConfig::default()
-    })]
+    }
+}
+
+proptest! {
+    #![proptest_config(config())]
 
     #[test]
     fn no_text_panics_and_every_diagnostic_points_into_it(old in jumble(), new in jumble()) {

@@ -8,14 +8,14 @@ use super::roles::{Part, Role};
 use super::scan::{Content, Row, is_work};
 use super::settings::SettingLine;
 
-pub(super) struct Block<'a> {
+pub(in crate::plan) struct Block<'a> {
     /// The first line.
-    pub(super) line: &'a Line<'a>,
-    pub(super) role: Role,
-    pub(super) kind: Kind<'a>,
+    pub(in crate::plan) line: &'a Line<'a>,
+    pub(in crate::plan) role: Role,
+    pub(in crate::plan) kind: Kind<'a>,
 }
 
-pub(super) enum Kind<'a> {
+pub(in crate::plan) enum Kind<'a> {
     Heading(Heading<'a>),
     Text(Text<'a>),
     Setting(SettingLine),
@@ -25,24 +25,24 @@ pub(super) enum Kind<'a> {
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Heading<'a> {
-    pub(super) level: usize,
-    pub(super) text: &'a str,
+pub(in crate::plan) struct Heading<'a> {
+    pub(in crate::plan) level: usize,
+    pub(in crate::plan) text: &'a str,
     /// Whether Markdown sees a heading of the document here, and not text or a quotation.
-    pub(super) is_proper: bool,
+    pub(in crate::plan) is_proper: bool,
 }
 
 /// A paragraph, a bullet or a box.
-pub(super) struct Text<'a> {
-    pub(super) checkbox: Option<Checkbox<'a>>,
+pub(in crate::plan) struct Text<'a> {
+    pub(in crate::plan) checkbox: Option<Checkbox<'a>>,
     /// What follows any bullet and box, with wrapped lines joined.
-    pub(super) text: String,
+    pub(in crate::plan) text: String,
     /// Where the text ends in the source.
-    pub(super) end: usize,
+    pub(in crate::plan) end: usize,
 }
 
 impl<'a> Block<'a> {
-    pub(super) fn heading(&self) -> Option<Heading<'a>> {
+    pub(in crate::plan) fn heading(&self) -> Option<Heading<'a>> {
         match self.kind {
             Kind::Heading(heading) => Some(heading),
             _ => None,
@@ -50,23 +50,29 @@ impl<'a> Block<'a> {
     }
 
     /// Whether this is a `#` or `##` heading, which begins a new part of the plan.
-    pub(super) fn is_major_heading(&self) -> bool {
+    pub(in crate::plan) fn is_major_heading(&self) -> bool {
         let is_major = |heading: Heading<'_>| heading.is_proper && heading.level <= 2;
         !self.role.in_list && self.heading().is_some_and(is_major)
     }
 
-    pub(super) fn is_box(&self) -> bool {
-        matches!(self.kind, Kind::Text(Text { checkbox: Some(_), .. }))
+    pub(in crate::plan) fn is_box(&self) -> bool {
+        self.tick().is_some()
+    }
+
+    /// Whether the box is ticked, if this is one.
+    pub(in crate::plan) fn tick(&self) -> Option<bool> {
+        let Kind::Text(text) = &self.kind else { return None };
+        text.checkbox.map(|checkbox| checkbox.checked)
     }
 }
 
 /// The box of a row of Markdown. A box after a bullet counts even where Markdown sees only a
 /// wrapped line, as it does when the bullet is indented too far.
-pub(super) fn checkbox<'a>(line: &Line<'a>, role: Role) -> Option<Checkbox<'a>> {
+pub(in crate::plan) fn checkbox<'a>(line: &Line<'a>, role: Role) -> Option<Checkbox<'a>> {
     Checkbox::of(line).or_else(|| Checkbox::at(line, line.body).filter(|_| role.opens_item))
 }
 
-pub(super) fn blocks<'a>(rows: &'a [Row<'a>], roles: &[Role]) -> Vec<Block<'a>> {
+pub(in crate::plan) fn blocks<'a>(rows: &'a [Row<'a>], roles: &[Role]) -> Vec<Block<'a>> {
     let mut blocks: Vec<Block<'a>> = Vec::new();
     for (row, &role) in std::iter::zip(rows, roles) {
         let line = &row.line;

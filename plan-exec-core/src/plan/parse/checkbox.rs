@@ -36,7 +36,7 @@ impl<'a> Checkbox<'a> {
 
 /// Something that is no [`Checkbox`] and may have been meant as one.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum NearBox {
+pub(in crate::plan) enum NearBox {
     /// A bullet and `[]`, `[~]`, `[ x]`, `☐` or the like.
     Mistyped,
     /// An open box with no bullet.
@@ -47,7 +47,7 @@ pub(super) enum NearBox {
 
 impl NearBox {
     /// What `line`, which has no proper box, has instead.
-    pub(super) fn of(line: &Line<'_>) -> Option<Self> {
+    pub(in crate::plan) fn of(line: &Line<'_>) -> Option<Self> {
         let is_box = |text: &str| text.starts_with("[ ]") || resembles_box(text);
         let bulleted = after_bullet(line);
         let text = bulleted.unwrap_or(line.body);

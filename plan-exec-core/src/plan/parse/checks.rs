@@ -29,7 +29,7 @@ pub(super) fn checks(
             let in_task = tasks[..next_task].last().is_some_and(|task| task.contains(&index));
             found.extend((heading.level <= 3 || !in_task).then(|| {
                 let message = "the commands under this heading are not run";
-                block.line.warning(message, "write `## Validation Commands`").importable()
+                block.line.warning(message, "write `## Validation Commands`")
             }));
             continue;
         }

@@ -8,7 +8,7 @@ use crate::plan::text::split_run;
 const SHELLS: [&str; 3] = ["sh", "bash", "shell"];
 
 /// A fenced code block.
-pub(super) struct Fence<'a> {
+pub(in crate::plan) struct Fence<'a> {
     language: &'a str,
     /// The content, dedented, with an LF after each line.
     pub(super) code: String,
@@ -35,20 +35,20 @@ impl<'a> Fence<'a> {
 
 /// A line of three or more backticks or tildes.
 #[derive(Clone, Copy)]
-pub(super) struct FenceMarker<'a> {
-    run: &'a str,
-    info: &'a str,
+pub(in crate::plan) struct FenceMarker<'a> {
+    pub(in crate::plan) run: &'a str,
+    pub(in crate::plan) info: &'a str,
 }
 
 impl<'a> FenceMarker<'a> {
-    pub(super) fn of(line: &Line<'a>) -> Option<Self> {
+    pub(in crate::plan) fn of(line: &Line<'a>) -> Option<Self> {
         let mark = line.body.chars().next().filter(|c| matches!(c, '`' | '~'))?;
         let (run, info) = split_run(line.body, |c| c == mark);
         let is_code_span = mark == '`' && info.contains('`');
         (run.len() >= 3 && !is_code_span).then(|| Self { run, info: info.trim() })
     }
 
-    pub(super) fn closes(self, opener: Self) -> bool {
+    pub(in crate::plan) fn closes(self, opener: Self) -> bool {
         self.info.is_empty() && self.run.starts_with(opener.run)
     }
 

@@ -8,7 +8,7 @@ const NUMBER_WORDS: [&str; 10] =
     ["one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"];
 
 /// The level and text of a line that begins with `#`, even if no space follows.
-pub(super) fn split_hashes(body: &str) -> Option<(usize, &str)> {
+pub(in crate::plan) fn split_hashes(body: &str) -> Option<(usize, &str)> {
     let (hashes, text) = split_run(body, |c| c == '#');
     let text = text.trim_matches(is_space);
     let unclosed = text.trim_end_matches('#');
@@ -17,7 +17,7 @@ pub(super) fn split_hashes(body: &str) -> Option<(usize, &str)> {
 }
 
 /// Whether a heading with this text announces the validation commands.
-pub(super) fn is_validation(text: &str) -> bool {
+pub(in crate::plan) fn is_validation(text: &str) -> bool {
     let rest = strip_word(from_first_word(text), "validation");
     let rest = rest.and_then(|rest| strip_word(rest.trim_start(), "command"));
     rest.map(|rest| undecorated(rest.trim_start_matches(['s', 'S'])))
@@ -26,14 +26,19 @@ pub(super) fn is_validation(text: &str) -> bool {
 
 /// The text of a heading that begins like a task's.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub(super) struct TaskLabel {
+pub(in crate::plan) struct TaskLabel<'a> {
+    /// The symbols and emphasis before the name.
+    pub(in crate::plan) decoration: &'a str,
+    /// The keyword and the id, as written.
+    pub(in crate::plan) name: &'a str,
+    pub(in crate::plan) id: &'a str,
     /// The id, if it is a plain number.
-    pub(super) number: Option<u32>,
+    pub(in crate::plan) number: Option<u32>,
     pub(super) separator: Separator,
-    pub(super) title: String,
+    pub(in crate::plan) title: String,
     pub(super) is_struck_out: bool,
     /// Whether this could also be an ordinary heading, such as "Task 2 notes" or "Tasks 1-3".
-    pub(super) is_doubtful: bool,
+    pub(in crate::plan) is_doubtful: bool,
 }
 
 /// What stands between a task's id and its title.
@@ -45,9 +50,9 @@ pub(super) enum Separator {
     None,
 }
 
-impl TaskLabel {
+impl<'a> TaskLabel<'a> {
     /// Reads `Task ID: Title` and its near misses, but not "Tasks" or "Task list".
-    pub(super) fn read(text: &str) -> Option<Self> {
+    pub(in crate::plan) fn read(text: &'a str) -> Option<Self> {
         let words = from_first_word(text);
         let decoration = &text[..text.len() - words.len()];
         let rest = KEYWORDS.iter().find_map(|keyword| strip_word(words, keyword))?;
@@ -68,12 +73,23 @@ impl TaskLabel {
         };
         let emphasis = &decoration[decoration.trim_end_matches(EMPHASIS).len()..];
         is_label.then(|| Self {
+            decoration,
+            name: words[..words.len() - rest.len() + id.len()].trim_end(),
+            id,
             number: id.parse().ok().filter(|_| plural.is_none()),
             separator,
             title: without_emphasis(title, emphasis),
             is_struck_out: decoration.contains("~~"),
             is_doubtful: plural.is_some() || id.is_empty() || separator == Separator::None,
         })
+    }
+
+    /// Whether this is how task `number` begins, given a heading of the right level.
+    pub(in crate::plan) fn is_sound_for(&self, number: u32) -> bool {
+        self.number == Some(number)
+            && self.separator == Separator::Colon
+            && !self.is_struck_out
+            && !self.title.is_empty()
     }
 }
 

@@ -62,13 +62,13 @@ pub(super) fn stray(row: &Row<'_>, role: Role, in_task: bool) -> Option<Diagnost
     Some(match NearBox::of(line)? {
         NearBox::Mistyped => {
             let cure = "write `[ ]` or `[x]`, with a plain space inside the first and after both";
-            line.error("this is not a checkbox", cure).error_if(in_task).importable()
+            line.error("this is not a checkbox", cure).error_if(in_task)
         }
         NearBox::Unbulleted => {
             // Inside an item, a sentence may happen to wrap before "[ ]".
             let may_be_prose = role.part == Part::Wrapped && line.indent > 0;
             let fault = line.error("this box has no bullet", "begin the line with `- [ ]`");
-            fault.error_if(in_task && !may_be_prose).importable()
+            fault.error_if(in_task && !may_be_prose)
         }
         NearBox::Misplaced => line.warning(
             "a box in this place is not read",

@@ -12,15 +12,15 @@ pub(in crate::plan) struct Line<'a> {
     pub(in crate::plan) text: &'a str,
     /// Where `text` starts in the source.
     pub(in crate::plan) start: usize,
-    pub(super) number: usize,
+    pub(in crate::plan) number: usize,
     /// What follows the indentation, quote marks and bullets.
-    pub(super) body: &'a str,
+    pub(in crate::plan) body: &'a str,
     /// The column of the first bullet, or else of the body.
-    pub(super) indent: usize,
+    pub(in crate::plan) indent: usize,
     /// The column of the body.
-    pub(super) body_column: usize,
-    pub(super) bullets: usize,
-    pub(super) quotes: usize,
+    pub(in crate::plan) body_column: usize,
+    pub(in crate::plan) bullets: usize,
+    pub(in crate::plan) quotes: usize,
 }
 
 /// The lines of `source`, which may end in LF, CRLF or CR, after any byte-order mark.
@@ -72,12 +72,12 @@ impl<'a> Line<'a> {
         }
     }
 
-    pub(super) fn is_blank(&self) -> bool {
+    pub(in crate::plan) fn is_blank(&self) -> bool {
         self.body.is_empty() && self.bullets == 0
     }
 
     /// The indentation, quote marks and bullets.
-    pub(super) fn prefix(&self) -> &'a str {
+    pub(in crate::plan) fn prefix(&self) -> &'a str {
         &self.text[..self.text.len() - self.body.len()]
     }
 
@@ -103,13 +103,17 @@ impl<'a> Line<'a> {
         })
     }
 
-    pub(super) fn error(&self, message: impl Into<String>, cure: impl Into<String>) -> Diagnostic {
+    pub(in crate::plan) fn error(
+        &self,
+        message: impl Into<String>,
+        cure: impl Into<String>,
+    ) -> Diagnostic {
         let start = self.offset_of(self.text.trim_start()).min(self.end());
         let span = start..self.end();
         Diagnostic { line: self.number, span, ..Diagnostic::of_plan(message, cure) }
     }
 
-    pub(super) fn warning(
+    pub(in crate::plan) fn warning(
         &self,
         message: impl Into<String>,
         cure: impl Into<String>,
@@ -119,13 +123,13 @@ impl<'a> Line<'a> {
 }
 
 /// Whether `c` shows as a gap or as nothing. Text pasted from a web page has such characters.
-pub(super) fn is_space(c: char) -> bool {
+pub(in crate::plan) fn is_space(c: char) -> bool {
     c.is_whitespace() || is_invisible(c)
 }
 
 /// `text`, trimmed, with a plain space for each gap or control character but a tab. Titles and
 /// items end up in commit messages and on command lines.
-pub(super) fn plain(text: &str) -> String {
+pub(in crate::plan) fn plain(text: &str) -> String {
     let is_gap = |c: char| c.is_whitespace() || c.is_control();
     let text = text.trim_matches(|c| is_gap(c) || is_invisible(c));
     text.replace(is_invisible, "").replace(|c| c != '\t' && is_gap(c), " ")

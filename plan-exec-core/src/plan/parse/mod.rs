@@ -16,28 +16,37 @@ mod roles;
 mod scan;
 mod settings;
 
-pub(super) use checkbox::Checkbox;
-pub(super) use line::lines;
+pub(super) use block::{Block, Kind, Text, blocks, checkbox};
+pub(super) use checkbox::{Checkbox, NearBox};
+pub(super) use fence::FenceMarker;
+pub(super) use heading::{TaskLabel, is_validation, split_hashes};
+pub(super) use line::{Line, is_space, lines, plain};
+pub(super) use outline::TASK_LEVEL;
+pub(super) use roles::{Part, Role};
+pub(super) use scan::{CODE_INDENT, Content, Row};
 
 use super::{Contents, Dependencies, Diagnostic, MAX_BYTES, Task};
-use block::Block;
 use outline::Section;
 
-/// Reads as much of `source` as can be read.
-pub(super) fn read(source: &str) -> Contents {
-    within_limits(source)
-        .unwrap_or_else(|limit| Contents { diagnostics: vec![limit], ..Contents::default() })
-}
-
-fn within_limits(source: &str) -> Result<Contents, Diagnostic> {
+/// The rows of `source` and the role of each, or the limit that it is past.
+pub(super) fn rows<'a>(
+    source: &'a str,
+    found: &mut Vec<Diagnostic>,
+) -> Result<(Vec<Row<'a>>, Vec<Role>), Diagnostic> {
     if source.len() > MAX_BYTES {
         let message = format!("the plan is larger than {} MiB", MAX_BYTES >> 20);
         return Err(Diagnostic::of_plan(message, "split it, or move its long listings to files"));
     }
-    let mut found = Vec::new();
-    let rows = scan::scan(source, &mut found)?;
+    let rows = scan::scan(source, found)?;
     let roles = roles::roles(&rows);
-    let blocks = block::blocks(&rows, &roles);
+    Ok((rows, roles))
+}
+
+/// As much of `source` as can be read, or the limit that it is past.
+pub(super) fn read(source: &str) -> Result<Contents, Diagnostic> {
+    let mut found = Vec::new();
+    let (rows, roles) = rows(source, &mut found)?;
+    let blocks = blocks(&rows, &roles);
 
     let sections = outline::sections(&blocks, &mut found);
     let ranges: Vec<_> = sections.iter().map(|section| section.blocks.clone()).collect();
@@ -61,8 +70,7 @@ fn within_limits(source: &str) -> Result<Contents, Diagnostic> {
         }));
     if contents.tasks.is_empty() {
         let cure = "add a `### Task 1: Title` heading with `- [ ]` items under it";
-        let fault = Diagnostic::of_plan("the plan has no task", cure);
-        found.push(Diagnostic { importable: !contents.outside.is_empty(), ..fault });
+        found.push(Diagnostic::of_plan("the plan has no task", cure));
     }
     found.sort_by_key(|diagnostic| diagnostic.line);
     contents.diagnostics = found;
@@ -97,7 +105,7 @@ fn task(
     };
     if task.items.is_empty() {
         let cure = "add at least one `- [ ]` item under it";
-        found.push(heading.error("this task has no checkbox", cure).importable());
+        found.push(heading.error("this task has no checkbox", cure));
     }
     settings::apply(&mut task, body, is_last, found);
     task

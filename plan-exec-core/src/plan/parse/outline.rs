@@ -8,7 +8,8 @@ use super::heading::{Separator, TaskLabel};
 use super::line::Line;
 use crate::plan::{Diagnostic, TaskNumber};
 
-const TASK_LEVEL: usize = 3;
+/// The level of a task's heading.
+pub(in crate::plan) const TASK_LEVEL: usize = 3;
 
 /// A task's place in the plan.
 pub(super) struct Section {
@@ -20,7 +21,7 @@ pub(super) struct Section {
 
 /// Finds the tasks. A faulty heading begins a task too, so that one fault gives one error.
 pub(super) fn sections(blocks: &[Block<'_>], found: &mut Vec<Diagnostic>) -> Vec<Section> {
-    let labelled: Vec<(usize, Heading<'_>, TaskLabel)> = blocks
+    let labelled: Vec<(usize, Heading<'_>, TaskLabel<'_>)> = blocks
         .iter()
         .enumerate()
         .filter_map(|(index, block)| {
@@ -47,7 +48,7 @@ pub(super) fn sections(blocks: &[Block<'_>], found: &mut Vec<Diagnostic>) -> Vec
             if written != expected.get() {
                 let message = format!("expected task {expected}, found task {written}");
                 let cure = "number the tasks from 1, in order, with no gap or repeat";
-                found.push(line.error(message, cure).importable());
+                found.push(line.error(message, cure));
             }
             expected = TaskNumber::new(written).map_or(expected, TaskNumber::next);
         }
@@ -67,7 +68,7 @@ pub(super) fn sections(blocks: &[Block<'_>], found: &mut Vec<Diagnostic>) -> Vec
 /// Whether a doubtful heading only speaks of a task, given the blocks `below` it.
 fn is_ordinary(
     heading: Heading<'_>,
-    label: &TaskLabel,
+    label: &TaskLabel<'_>,
     below: &[Block<'_>],
     numbers: &BTreeSet<u32>,
 ) -> bool {
@@ -85,12 +86,11 @@ fn is_ordinary(
 fn form_fault(
     line: &Line<'_>,
     heading: Heading<'_>,
-    label: &TaskLabel,
+    label: &TaskLabel<'_>,
     number: TaskNumber,
 ) -> Option<Diagnostic> {
-    let rewrite = |message: &str| {
-        Some(line.error(message, format!("write `### Task {number}: Title`")).importable())
-    };
+    let rewrite =
+        |message: &str| Some(line.error(message, format!("write `### Task {number}: Title`")));
     if !heading.is_proper {
         let cure = "begin the line with `###` and a space, or fence it if it is an example";
         Some(line.error("this looks like a task, but is not a heading of the plan", cure))
@@ -98,7 +98,7 @@ fn form_fault(
         Some(line.error("this task is struck out", "delete the task, or the `~~` marks"))
     } else if label.number.is_none() {
         let cure = "write `### Task N: Title`, and number the tasks from 1";
-        Some(line.error("this task's id is not a whole number", cure).importable())
+        Some(line.error("this task's id is not a whole number", cure))
     } else if heading.level != TASK_LEVEL {
         rewrite(&format!("a task heading has level {TASK_LEVEL}, and this has {}", heading.level))
     } else if label.separator != Separator::Colon {
@@ -116,5 +116,5 @@ fn unmarked_heading(block: &Block<'_>, numbers: &BTreeSet<u32>) -> Option<Diagno
     let label = TaskLabel::read(block.line.body).filter(|_| is_paragraph && !block.is_box())?;
     let number = label.number.filter(|number| !label.is_doubtful && !numbers.contains(number))?;
     let cure = format!("if it is one, write `### Task {number}: Title`");
-    Some(block.line.warning("this looks like a task, but is not a heading", cure).importable())
+    Some(block.line.warning("this looks like a task, but is not a heading", cure))
 }

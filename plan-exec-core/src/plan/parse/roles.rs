@@ -18,15 +18,15 @@ const MAX_BODY_BYTES: usize = 80;
 
 /// The part that a row plays in the document.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub(super) struct Role {
-    pub(super) part: Part,
-    pub(super) in_list: bool,
+pub(in crate::plan) struct Role {
+    pub(in crate::plan) part: Part,
+    pub(in crate::plan) in_list: bool,
     /// Whether this is the first content of a list item.
     pub(super) opens_item: bool,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub(super) enum Part {
+pub(in crate::plan) enum Part {
     /// The first line of a paragraph.
     #[default]
     Text,

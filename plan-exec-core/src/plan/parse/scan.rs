@@ -13,21 +13,21 @@ use crate::plan::text::{split_run, strip_word};
 use crate::plan::{Diagnostic, MAX_NESTING, MAX_TASKS};
 
 /// Indented this far past its list item, a line is code.
-pub(super) const CODE_INDENT: usize = 4;
+pub(in crate::plan) const CODE_INDENT: usize = 4;
 /// The HTML that plans wrap around their lists.
 const WRAPPER_TAGS: [&str; 3] = ["details", "summary", "div"];
 
 /// A line of Markdown, or a fence or comment in the place of its first line.
-pub(super) struct Row<'a> {
-    pub(super) line: Line<'a>,
-    pub(super) content: Content<'a>,
+pub(in crate::plan) struct Row<'a> {
+    pub(in crate::plan) line: Line<'a>,
+    pub(in crate::plan) content: Content<'a>,
     /// How many list items and quotes are open around the body.
     pub(super) depth: usize,
     /// The blank line before this one, which may hold quote marks.
     pub(super) blank_before: Option<&'a str>,
 }
 
-pub(super) enum Content<'a> {
+pub(in crate::plan) enum Content<'a> {
     Markdown,
     Fence(Box<Fence<'a>>),
     /// A comment, or a tag such as `<details>`.
@@ -61,6 +61,10 @@ pub(super) fn scan<'a>(
     let (mut tasks, mut blank) = (0, None);
     while let Some(line) = scanner.lines.next() {
         if line.is_blank() && line.quotes <= MAX_NESTING {
+            // Even an empty quote ends the list items that it is not in.
+            if line.quotes > 0 {
+                scanner.nesting.enter(&line, None)?;
+            }
             blank = Some(line.text.trim_end());
             continue;
         }

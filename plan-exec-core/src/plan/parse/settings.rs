@@ -8,7 +8,7 @@ use crate::plan::text::{EMPHASIS, strip_colon, strip_word, undecorated};
 use crate::plan::{Dependencies, Diagnostic, MAX_TASKS, Task, TaskNumber};
 
 /// A line that begins with the name of a setting.
-pub(super) struct SettingLine {
+pub(in crate::plan) struct SettingLine {
     key: Key,
     /// `None` if the rest of the line is prose, or a mistake.
     pub(super) value: Option<Setting>,
@@ -48,6 +48,11 @@ impl Key {
 }
 
 impl SettingLine {
+    /// Whether the line sets something, and is not prose.
+    pub(in crate::plan) fn has_effect(&self) -> bool {
+        self.value.is_some()
+    }
+
     pub(super) fn read(text: &str) -> Option<Self> {
         let text = text.trim_start_matches(EMPHASIS);
         let (key, value) = [Key::DependsOn, Key::Profile, Key::Checks]
@@ -98,6 +103,10 @@ pub(super) fn apply(
     // Under a heading such as "## Phase 2", a line no longer speaks of this task.
     for block in blocks.iter().take_while(|block| !block.is_major_heading()) {
         let Kind::Setting(SettingLine { key, value }) = &block.kind else { continue };
+        // Prose after a setting of the same name only comments on it.
+        if value.is_none() && seen.iter().any(|(seen, _)| seen == key) {
+            continue;
+        }
         let (line, name) = (block.line, key.name());
         let Some(setting) = value else {
             let message = format!("this `{name}:` line is read as prose, and sets nothing");
