@@ -149,8 +149,17 @@ impl Desk {
     fn errand_failed(&mut self, error: &PortError, shared: &mut Shared<'_>) -> Result<(), Halt> {
         // The guards will decide anew what is still needed. Kept, a chore that cannot be done would
         // stand before them for ever.
-        self.site.chores.clear();
+        let dropped = std::mem::take(&mut self.site.chores);
         let (stage, mut cx) = self.split(shared);
+        if let (Post::Lane { has_turn: true }, Some(task)) =
+            (cx.site.post, stage.change().and_then(|it| it.goal().task()))
+            && !dropped.is_empty()
+        {
+            cx.name_kept(
+                cx.book.first_try(task),
+                &format!("task {task}'s work before a join that failed"),
+            );
+        }
         let is_dispensable = match cx.site.post {
             Post::Main => stage.is_closing() && cx.site.readiness == Readiness::Ready,
             Post::Lane { .. } => false,

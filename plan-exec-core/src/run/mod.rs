@@ -51,7 +51,7 @@ pub(crate) use requests::{Command, Resumption};
 pub use set::SetState;
 pub(crate) use set::{Set, Wave, marked_commits, wave_number};
 pub(crate) use shelf::Shelf;
-pub(crate) use site::{Chore, Permit, PlanChoice, Sieve, Site};
+pub(crate) use site::{Chore, LANE_PREFIX, Permit, PlanChoice, Sieve, Site};
 pub use stage::{ReviewState, StageReview};
 pub(crate) use step::{Errand, Found, PlanFile, Survey};
 pub use tasks::{TaskRecord, TaskState};

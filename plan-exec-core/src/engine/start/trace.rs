@@ -11,7 +11,7 @@ use crate::engine::{Engine, Error};
 use crate::id::{BranchName, CommitId, RunId};
 use crate::plan::Plan;
 use crate::ports::{Branch, Place};
-use crate::run::{Draft, Footprints, Inheritance, Opening, Run, Status};
+use crate::run::{Draft, Footprints, Inheritance, LANE_PREFIX, Opening, Run, Status};
 
 /// How many of the user's own commits may lie on top of ours.
 const RECENT_COMMITS: usize = 100;
@@ -41,7 +41,17 @@ impl Engine {
         let own = source.branch.clone().zip(source.head.clone());
         let own =
             own.map(|(name, head)| Branch { name, head, worktree: Some(source.root.clone()) });
-        let mut branches = self.repository.branches(&source.root, BRANCH_PREFIX).await?;
+        let mut branches = self.repository.branches(&source.root, "").await?;
+        // A run may have adopted a branch of any name, but only in a worktree of ours.
+        let is_in_ours = |branch: &Branch| {
+            branch.worktree.as_ref().is_some_and(|it| it.starts_with(&self.worktrees))
+        };
+        branches.retain(|branch| {
+            let name = branch.name.as_str();
+            name.starts_with(BRANCH_PREFIX)
+                || (is_in_ours(branch) && !name.starts_with(LANE_PREFIX))
+        });
+        branches.sort_by_key(|branch| branch.worktree.is_none());
         branches.retain(|branch| {
             let is_on_it = |run: &&Run| {
                 run.place().branch == branch.name && run.place().repository == source.repository

@@ -7,6 +7,8 @@ use crate::ports::{Commit, Place};
 use crate::run::step::Context;
 use crate::run::{Book, Halt};
 
+pub(crate) const LANE_PREFIX: &str = "wip-plan-exec-";
+
 impl Book {
     /// Holds each version of a task's change from before it was moved onto a newer tip.
     pub(in crate::run) fn first_try(&self, task: TaskNumber) -> RefName {
@@ -33,7 +35,7 @@ impl Site {
         let place = Place {
             worktree: book.worktrees.join(&name),
             // It must not look like a run's branch to a `run` that has lost the registry.
-            branch: BranchName::new(format!("wip-plan-exec-{name}")),
+            branch: BranchName::new(format!("{LANE_PREFIX}{name}")),
             ..self.place.clone()
         };
         let tip = Commit { id: self.tip.clone(), tree: self.tree.clone(), message: String::new() };

@@ -11,6 +11,7 @@ use std::collections::VecDeque;
 use camino::Utf8PathBuf;
 use serde::{Deserialize, Serialize};
 
+pub(crate) use lane::LANE_PREFIX;
 pub(super) use set_up::Readiness;
 use sieve::Litter;
 pub(crate) use sieve::{Scope, Sieve};

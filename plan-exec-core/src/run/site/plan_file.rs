@@ -40,18 +40,19 @@ impl Context<'_> {
         let changed = |reason| Halt::PlanChanged(Tampering { reason, difference: String::new() });
         match file {
             PlanFile::Text(text) => {
-                let config = &self.book.config;
-                let rules = EditRules {
-                    task,
-                    strict: config.strict,
-                    scripts_frozen: config.uses(|agent| *agent == AgentKind::Shell),
-                };
+                let rules = self.edit_rules(task);
                 self.accepted_plan()?.compare(text, rules).map(Some).map_err(Halt::PlanChanged)
             }
             PlanFile::Moved => self.move_plan_back().map(|()| None),
             PlanFile::Missing => Err(changed("It was deleted.".into())),
             PlanFile::Unreadable(why) => Err(changed(format!("It cannot be read: {why}."))),
         }
+    }
+
+    fn edit_rules(&self, task: Option<TaskNumber>) -> EditRules {
+        let config = &self.book.config;
+        let scripts_frozen = config.uses(|agent| *agent == AgentKind::Shell);
+        EditRules { task, strict: config.strict, scripts_frozen }
     }
 
     fn move_plan_back(&mut self) -> Result<(), Halt> {
@@ -113,10 +114,12 @@ impl Context<'_> {
         if harmless || edited.as_ref() == Some(&accepted) {
             return Ok(false);
         }
-        let restored = match edited.filter(|_| task.is_some()) {
-            Some(edited) => accepted.with_ticks_of(&edited, OwnTicks::Keep),
-            None => Plan::clone(&accepted),
-        };
+        let restored = edited
+            .filter(|_| task.is_some())
+            .map(|edited| accepted.with_ticks_of(&edited, OwnTicks::Keep))
+            // With `strict`, a `MANUAL` mark that comes along is itself the change.
+            .filter(|restored| accepted.compare(restored.source(), self.edit_rules(task)).is_ok())
+            .unwrap_or_else(|| Plan::clone(&accepted));
         self.replace_plan(file, restored, "the plan as it was before it was restored")?;
         Ok(true)
     }
