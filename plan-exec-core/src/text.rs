@@ -47,6 +47,13 @@ pub fn tail(text: &str, max_bytes: usize) -> String {
     }
 }
 
+/// `text` in a Markdown code fence that nothing inside it can close.
+pub fn fenced(text: &str) -> String {
+    let longest = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+    let fence = "`".repeat(longest.max(2) + 1);
+    format!("{fence}\n{}\n{fence}", text.trim_matches('\n'))
+}
+
 /// A duration as people say it, to two units: `0.4s`, `12s`, `3m 5s`, `2h 10m`, `3d 4h`.
 pub fn duration(duration: Duration) -> String {
     match duration.as_secs() {

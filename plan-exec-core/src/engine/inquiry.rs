@@ -89,7 +89,13 @@ impl Engine {
 
     /// How a run stands now.
     pub async fn report(&self, run: &Run) -> Result<Report, PortError> {
-        Ok(Report::of(run, &self.evidence(run).await?))
+        let mut report = Report::of(run, &self.evidence(run).await?);
+        for projection in &self.projections {
+            if let Err(error) = projection.health(run).await {
+                report.degraded.insert(projection.name().to_owned(), error.to_string());
+            }
+        }
+        Ok(report)
     }
 
     /// What agents changed in the plan or the waves, ticks aside, as a unified diff.

@@ -14,4 +14,10 @@ pub trait Projection: Send + Sync {
 
     /// Takes the run as just saved, and what has happened since this process last called.
     async fn project(&self, run: &Run, events: &[Event]) -> Result<(), PortError>;
+
+    /// Whether what it left running in the background has gone well. Any process that reports on
+    /// `run` asks, so this writes and runs nothing.
+    async fn health(&self, _run: &Run) -> Result<(), PortError> {
+        Ok(())
+    }
 }

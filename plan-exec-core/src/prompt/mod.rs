@@ -14,6 +14,7 @@ use serde::{Deserialize, Serialize};
 pub(crate) use values::{Answer, CheckOutput, PlanValues, TaskValues, Values};
 
 use crate::config::ConfigError;
+use crate::text::fenced;
 
 /// Where a project keeps its own templates, as `NAME.md`, from the repository's root.
 pub const DIRECTORY: &str = ".plan-exec/prompts";
@@ -112,11 +113,4 @@ impl Prompts {
     ) -> Result<String, ConfigError> {
         Ok(format!("{}\n\n{VERDICT}", self.render(name, values)?.trim_end()))
     }
-}
-
-/// `text` in a code fence that nothing inside it can close.
-fn fenced(text: &str) -> String {
-    let longest = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
-    let fence = "`".repeat(longest.max(2) + 1);
-    format!("{fence}\n{}\n{fence}", text.trim_matches('\n'))
 }

@@ -290,6 +290,8 @@ impl Desk {
         cx.tell(EventKind::Launched {
             operation: request.operation.clone(),
             purpose: purpose.clone(),
+            task: stage.change().and_then(|change| change.goal().task()),
+            wave: cx.book.wave(),
         });
         self.operations.add(&request, slot, purpose, shared.now);
         shared.out.launches.push(request);

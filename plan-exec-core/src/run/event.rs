@@ -47,8 +47,15 @@ pub enum EventKind {
     Flaky { command: String },
     /// A task was begun.
     TaskStarted { task: TaskNumber, of: usize, title: String },
-    /// An operation was decided.
-    Launched { operation: OperationId, purpose: Purpose },
+    /// An operation was decided, on behalf of this task of this wave if it serves one.
+    Launched {
+        operation: OperationId,
+        purpose: Purpose,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        task: Option<TaskNumber>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        wave: Option<u32>,
+    },
     /// An operation was proven gone.
     Ended {
         operation: OperationId,
