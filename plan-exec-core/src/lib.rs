@@ -7,6 +7,8 @@
 #![forbid(unsafe_code)]
 
 pub mod config;
+#[cfg(feature = "testing")]
+pub mod conformance;
 pub mod engine;
 pub mod id;
 pub mod liveness;

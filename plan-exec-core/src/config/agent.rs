@@ -10,6 +10,8 @@ use super::{Config, ConfigError};
 pub struct AgentConfig {
     /// A program that takes the prompt on standard input and replies on standard output.
     pub command: Option<Vec<String>>,
+    /// A program that speaks the Agent Client Protocol on standard input and output.
+    pub acp: Option<Vec<String>>,
     /// Further arguments.
     pub args: Vec<String>,
     /// A command that the agent's command line is appended to, such as a container's.
@@ -51,19 +53,35 @@ pub struct Agent {
 pub enum AgentKind {
     /// Claude Code.
     Claude,
+    /// OpenAI's Codex CLI.
+    Codex,
+    /// The Pi coding agent.
+    Pi,
+    /// OpenCode.
+    Opencode,
+    /// Google's Gemini CLI.
+    Gemini,
     /// No model: it runs the `sh` block inside each open item.
     Shell,
     /// This program and its arguments, with the prompt on standard input.
     Command(Vec<String>),
+    /// This program and its arguments, over the Agent Client Protocol.
+    Acp(Vec<String>),
 }
 
 impl AgentKind {
     /// The agent CLIs, by the name of their program, in the order in which a default is sought.
-    pub const CLIS: [(&str, Self); 1] = [("claude", Self::Claude)];
+    pub const CLIS: [(&str, Self); 5] = [
+        ("claude", Self::Claude),
+        ("codex", Self::Codex),
+        ("pi", Self::Pi),
+        ("opencode", Self::Opencode),
+        ("gemini", Self::Gemini),
+    ];
 
     /// Whether a run can know what it spends on this agent.
     pub fn reports_cost(&self) -> bool {
-        matches!(self, Self::Claude | Self::Shell)
+        matches!(self, Self::Claude | Self::Pi | Self::Opencode | Self::Shell)
     }
 
     fn built_in() -> impl Iterator<Item = (&'static str, Self)> {
@@ -128,11 +146,17 @@ impl Config {
 
     fn agent_named(&self, name: &str) -> Result<Agent, ConfigError> {
         let table = self.agents.get(name);
-        let AgentConfig { command, args, wrapper } = table.cloned().unwrap_or_default();
+        let AgentConfig { command, acp, args, wrapper } = table.cloned().unwrap_or_default();
         let built_in = AgentKind::built_in().find(|(known, _)| *known == name);
-        let kind = match (command, built_in) {
-            (Some(command), _) if !command.is_empty() => AgentKind::Command(command),
-            (None, Some((_, kind))) => kind,
+        let kind = match (command, acp, built_in) {
+            (Some(_), Some(_), _) => {
+                return Err(ConfigError(format!(
+                    "[agents.{name}] has both `command` and `acp`; keep the one that fits its program"
+                )));
+            }
+            (Some(command), ..) if !command.is_empty() => AgentKind::Command(command),
+            (_, Some(command), _) if !command.is_empty() => AgentKind::Acp(command),
+            (None, None, Some((_, kind))) => kind,
             _ if table.is_some() => {
                 return Err(ConfigError(format!(
                     r#"[agents.{name}] names no program; add `command = ["/path/to/agent"]`"#

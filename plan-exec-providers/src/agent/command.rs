@@ -1,9 +1,9 @@
 //! Any program: the prompt is its standard input, and its standard output is the reply.
 
-use plan_exec_core::operation::{AgentCall, Ending, Fault, Outcome};
+use plan_exec_core::operation::{Ending, Fault, Outcome};
 
-use super::Adapter;
-use super::transcript::fault_message;
+use super::faults::fault_message;
+use super::{Adapter, Invocation, Setting};
 
 /// `EX_TEMPFAIL` of `sysexits.h`.
 const PASSING_FAULT: i32 = 75;
@@ -13,8 +13,8 @@ const UNUSABLE: i32 = 69;
 pub(super) struct AnyProgram(pub Vec<String>);
 
 impl Adapter for AnyProgram {
-    fn command_line(&self, call: &AgentCall) -> Result<Vec<String>, String> {
-        Ok([&*self.0, &call.agent.args].concat())
+    fn invocation(&self, setting: &Setting<'_>) -> Result<Invocation, String> {
+        Ok(Invocation::of(&self.0).args(&setting.call.agent.args))
     }
 
     fn finish(&self, outcome: &mut Outcome) {

@@ -5,30 +5,59 @@
 
 // What the adapters share is not all used by each.
 #![cfg_attr(
-    not(all(feature = "claude", feature = "command", feature = "shell")),
+    not(all(
+        feature = "acp",
+        feature = "claude",
+        feature = "codex",
+        feature = "command",
+        feature = "gemini",
+        feature = "opencode",
+        feature = "pi",
+        feature = "shell"
+    )),
     allow(dead_code, unused)
 )]
 
+#[cfg(feature = "acp")]
+mod acp;
+mod adapter;
 #[cfg(feature = "claude")]
 mod claude;
+#[cfg(feature = "codex")]
+mod codex;
 #[cfg(feature = "command")]
 mod command;
 mod dialogue;
+mod faults;
+#[cfg(feature = "gemini")]
+mod gemini;
+mod installation;
+mod invocation;
+mod note;
+#[cfg(feature = "opencode")]
+mod opencode;
+#[cfg(feature = "pi")]
+mod pi;
+#[cfg(test)]
+mod playback;
 #[cfg(feature = "shell")]
 pub(crate) mod shell;
 mod tail;
+mod tally;
 mod transcript;
 
-use std::env;
 use std::ffi::OsString;
 use std::process::Command;
 
-use camino::{Utf8Path, Utf8PathBuf};
+use camino::Utf8Path;
 use plan_exec_core::config::AgentKind;
-use plan_exec_core::operation::{AgentCall, Outcome, Request};
-use rustix::fs::Access;
+use plan_exec_core::operation::{AgentCall, Request};
 
+use self::adapter::{Adapter, Setting, on, parse};
 pub(crate) use self::dialogue::{Dialogue, Progress};
+pub use self::installation::{billing_variables, find_on_path, install_hint};
+use self::invocation::Invocation;
+pub(crate) use self::note::{Note, NoteId};
 pub(crate) use self::tail::Tail;
 pub(crate) use self::transcript::Outbox;
 use self::transcript::Transcript;
@@ -36,34 +65,20 @@ use self::transcript::Transcript;
 const PLAN: &str = "PLAN_EXEC_PLAN";
 const TASK: &str = "PLAN_EXEC_TASK";
 
-/// What is particular to one kind of agent.
-trait Adapter {
-    /// The program and its arguments, with the user's own among them, or why it cannot take the call.
-    fn command_line(&self, call: &AgentCall) -> Result<Vec<String>, String>;
-
-    /// Gives the agent its prompt. One that speaks a protocol keeps its input open, and goes on
-    /// writing to it from [`Adapter::decode`].
-    fn begin(&mut self, call: &AgentCall, input: &mut Outbox) {
-        input.send(call.prompt.as_bytes());
-        input.close();
-    }
-
-    /// Whether the output is one event a line. If not, all of it is the reply.
-    fn prints_events(&self) -> bool {
-        false
-    }
-
-    /// Takes in one event. A line that it does not understand is no error.
-    fn decode(&mut self, _line: &str, _transcript: &mut Transcript) {}
-
-    /// Has the last word, once the agent is gone and the transcript is in the outcome.
-    fn finish(&self, _outcome: &mut Outcome) {}
-}
-
 fn adapter(call: &AgentCall) -> Result<Box<dyn Adapter>, String> {
     match &call.agent.kind {
         #[cfg(feature = "claude")]
-        AgentKind::Claude => Ok(Box::new(claude::Claude::new(call))),
+        AgentKind::Claude => Ok(Box::<claude::Claude>::default()),
+        #[cfg(feature = "codex")]
+        AgentKind::Codex => Ok(Box::new(codex::Codex::new(jiff::tz::TimeZone::system()))),
+        #[cfg(feature = "pi")]
+        AgentKind::Pi => Ok(Box::<pi::Pi>::default()),
+        #[cfg(feature = "opencode")]
+        AgentKind::Opencode => Ok(Box::<opencode::Opencode>::default()),
+        #[cfg(feature = "gemini")]
+        AgentKind::Gemini => Ok(Box::<gemini::Gemini>::default()),
+        #[cfg(feature = "acp")]
+        AgentKind::Acp(words) => Ok(Box::new(acp::Acp::new(words.clone()))),
         #[cfg(feature = "command")]
         AgentKind::Command(words) => Ok(Box::new(command::AnyProgram(words.clone()))),
         #[cfg(feature = "shell")]
@@ -77,17 +92,20 @@ fn adapter(call: &AgentCall) -> Result<Box<dyn Adapter>, String> {
 }
 
 /// The command that starts an agent and the dialogue to hold with it, or why it cannot be used.
-pub(crate) fn prepare(request: &Request, call: &AgentCall) -> Result<(Command, Dialogue), String> {
+///
+/// Files for the agent to read are written to `handouts`, which is outside the worktree.
+pub(crate) fn prepare(
+    request: &Request,
+    call: &AgentCall,
+    handouts: &Utf8Path,
+) -> Result<(Command, Dialogue), String> {
     let adapter = adapter(call)?;
-    let words = [call.agent.wrapper.clone(), adapter.command_line(call)?].concat();
-    let (program, arguments) = words.split_first().ok_or("the agent's command is empty")?;
-    // Systems differ on which directory a relative path starts from.
-    let mut command = if program.contains('/') {
-        Command::new(request.directory.join(program))
-    } else {
-        Command::new(program)
+    let variable = |name: &str| {
+        let value = call.environment.get(name).cloned().or_else(|| std::env::var(name).ok());
+        value.filter(|value| !value.is_empty())
     };
-    command.args(arguments);
+    let setting = Setting { call, worktree: &request.directory, handouts, variable: &variable };
+    let mut command = adapter.invocation(&setting)?.set_up(&setting)?;
 
     let task = call.task.map(|task| task.to_string());
     for (name, value) in [
@@ -104,7 +122,7 @@ pub(crate) fn prepare(request: &Request, call: &AgentCall) -> Result<(Command, D
             None => command.env_remove(name),
         };
     }
-    Ok((command, Dialogue::begin(adapter, call)))
+    Ok((command, Dialogue::begin(adapter, &setting)))
 }
 
 /// The command that runs `script` and stops at its first failure.
@@ -112,15 +130,4 @@ pub(crate) fn script_command(script: &str, options: &[OsString]) -> Command {
     let mut command = Command::new("/bin/sh");
     command.arg("-e").args(options).args(["-c", "--", script]);
     command
-}
-
-/// The first executable file called `program` in a directory of `PATH`. Nothing is run.
-///
-/// Relative entries are passed over, since they would let a repository supply the agent.
-pub fn find_on_path(program: &str) -> Option<Utf8PathBuf> {
-    env::split_paths(&env::var_os("PATH")?)
-        .filter(|directory| directory.is_absolute())
-        .map(|directory| directory.join(program))
-        .filter(|path| path.is_file() && rustix::fs::access(path, Access::EXEC_OK).is_ok())
-        .find_map(|path| path.try_into().ok())
 }

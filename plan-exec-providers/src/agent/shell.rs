@@ -9,10 +9,10 @@ use std::process::Stdio;
 use std::{env, io};
 
 use camino::{Utf8Path, Utf8PathBuf};
-use plan_exec_core::operation::{AgentCall, Ending, Outcome, Role};
+use plan_exec_core::operation::{Ending, Outcome, Role};
 use plan_exec_core::plan::{self, Item, Plan, TaskNumber};
 
-use super::{Adapter, PLAN, TASK, script_command};
+use super::{Adapter, Invocation, PLAN, Setting, TASK, script_command, tally};
 use crate::host::{read_text, system};
 
 /// The first argument of the shell agent. Any others are options for `sh`, such as `-x`.
@@ -28,7 +28,8 @@ const QUOTED_LINES: usize = 20;
 pub(super) struct Shell;
 
 impl Adapter for Shell {
-    fn command_line(&self, call: &AgentCall) -> Result<Vec<String>, String> {
+    fn invocation(&self, setting: &Setting<'_>) -> Result<Invocation, String> {
+        let call = setting.call;
         if call.role != Role::Worker {
             return Err(format!(
                 "the shell agent only runs tasks and cannot be a {0}; choose another agent in \
@@ -40,11 +41,12 @@ impl Adapter for Shell {
         let pinned = system::pinned_path(None).filter(|_| call.agent.wrapper.is_empty());
         let program = (pinned.map_or_else(env::current_exe, Ok))
             .map_err(|error| format!("cannot find this program's own file: {error}"))?;
-        Ok([vec![program.display().to_string(), ARGUMENT.into()], call.agent.args.clone()].concat())
+        Ok(Invocation::of([&*program.to_string_lossy(), ARGUMENT]).args(&call.agent.args))
     }
 
     /// The scripts write straight to the log, so that one may leave a server running for the next.
     fn finish(&self, outcome: &mut Outcome) {
+        outcome.usage = Some(tally::nothing());
         if outcome.ending != Ending::Exited(ITEM_FAILED) {
             return;
         }

@@ -132,8 +132,12 @@ impl Directory {
 
     pub(super) fn request_stop(&self) -> io::Result<()> {
         self.add(STOP, b"")?;
-        disk::ring(self.0.join(DOORBELL));
+        self.ring();
         Ok(())
+    }
+
+    pub(super) fn ring(&self) {
+        disk::ring(self.0.join(DOORBELL));
     }
 
     pub(super) fn stop_requested(&self) -> bool {

@@ -30,6 +30,7 @@ mod departures;
 mod directory;
 mod executable;
 mod launch;
+mod notes;
 mod operation;
 mod supervisor;
 mod survivors;
@@ -143,6 +144,18 @@ impl Bridge for LocalBridge {
 
     async fn stop(&self, operation: &Tracked) -> Result<(), PortError> {
         self.on_operation("stop", operation, Operation::stop).await
+    }
+
+    async fn steer(&self, operation: &Tracked, note: &str) -> Result<bool, PortError> {
+        let Some(supervisor) = self.on_operation("steer", operation, Operation::supervisor).await?
+        else {
+            return Ok(false);
+        };
+        let operation = Operation::tracked(&self.home, operation)?;
+        let directory = operation.directory();
+        notes::send(directory, note, self.departures.of(supervisor)).await.map_err(|error| {
+            PortError::new(format!("cannot leave a note in {}: {error}", directory.path()))
+        })
     }
 
     async fn claims(&self, worktree: &Utf8Path) -> Result<Vec<Claim>, PortError> {

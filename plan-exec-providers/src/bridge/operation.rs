@@ -117,6 +117,11 @@ impl Operation {
         }
     }
 
+    /// The lock of its supervisor, if it has one that a note in its directory would reach.
+    pub(super) fn supervisor(&self) -> io::Result<Option<HeldLock>> {
+        self.directory.lock_file()?.map_or(Ok(None), |lock| HeldLock::of(&lock))
+    }
+
     /// The way to a supervisor whose directory is gone or cannot be written.
     fn signal_supervisor(&self, cause: io::Error) -> io::Result<()> {
         let Some(Found { terms, .. }) = self.claim()? else { return Err(cause) };

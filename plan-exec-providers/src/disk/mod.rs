@@ -18,3 +18,11 @@ pub fn if_present<T>(result: io::Result<T>) -> io::Result<Option<T>> {
         other => other.map(Some),
     }
 }
+
+/// Makes a directory if it is missing, but never its parents, which someone may have deleted.
+pub fn create_subdir(path: impl AsRef<std::path::Path>) -> io::Result<()> {
+    match std::fs::create_dir(path) {
+        Err(error) if error.kind() == io::ErrorKind::AlreadyExists => Ok(()),
+        created => created,
+    }
+}

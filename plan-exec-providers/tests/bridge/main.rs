@@ -22,8 +22,10 @@ macro_rules! stories {
 }
 
 mod claims;
+mod conformance;
 mod crashes;
 mod launches;
+mod steering;
 mod supervision;
 mod work;
 mod world;
@@ -74,8 +76,15 @@ fn tell_stories() -> ExitCode {
         eprintln!("a story hangs");
         std::process::exit(1);
     });
-    let stories =
-        [claims::stories, crashes::stories, launches::stories, supervision::stories, work::stories];
+    let stories = [
+        claims::stories,
+        conformance::stories,
+        crashes::stories,
+        launches::stories,
+        steering::stories,
+        supervision::stories,
+        work::stories,
+    ];
     let arguments = libtest_mimic::Arguments::from_args();
     libtest_mimic::run(&arguments, stories.into_iter().flat_map(|list| list()).collect())
         .exit_code()

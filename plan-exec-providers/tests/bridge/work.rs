@@ -60,6 +60,7 @@ stories! {
             stage: "smells".into(),
             task: None,
             effort: Some("low".into()),
+            environment: [("PLAN_EXEC_ADDED".into(), "yes".into())].into(),
             ..call_of(AgentKind::Command(words(["env"])))
         }));
         let reply = world.wait(&operation).reply;
@@ -70,6 +71,7 @@ stories! {
         assert_eq!(
             variables,
             [
+                "PLAN_EXEC_ADDED=yes",
                 "PLAN_EXEC_EFFORT=low",
                 &format!("PLAN_EXEC_OPERATION={}", operation.id),
                 &format!("PLAN_EXEC_PLAN={}/plan.md", world.worktree),
@@ -142,6 +144,7 @@ stories! {
             "Done: New\nLeft open, as it has no `sh` block: Think\n\
              Left for a person: Sign MANUAL: needs a pen\n"
         );
+        assert_eq!(outcome.usage.unwrap().cost, "0".parse().ok());
         assert_eq!(world.sh("echo *"), "new plan.md");
         let ticked = fs::read_to_string(world.worktree.join("plan.md")).unwrap();
         assert_eq!(ticked, plan.replace("[ ] New", "[x] New"));

@@ -26,7 +26,7 @@ pub(crate) struct World {
     pub root: Utf8PathBuf,
     pub home: Utf8PathBuf,
     pub worktree: Utf8PathBuf,
-    start: CommitId,
+    pub start: CommitId,
     launches: AtomicU64,
     _scratch: tempfile::TempDir,
 }

@@ -5,13 +5,18 @@ use std::collections::BTreeMap;
 use plan_exec_core::operation::{Usage, Usd};
 use serde::Deserialize;
 
+use crate::agent::tally;
+
 /// Read first and alone, since a tagged enum would copy the whole event to find its tag.
 #[derive(Deserialize)]
 pub(super) struct Header {
     #[serde(rename = "type")]
     pub kind: String,
     pub subtype: Option<String>,
+    pub state: Option<String>,
     pub session_id: Option<String>,
+    pub uuid: Option<String>,
+    pub command_uuid: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -40,7 +45,6 @@ pub(super) struct Block {
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub(super) struct Retry {
-    pub attempt: u32,
     pub retry_delay_ms: f64,
     pub error_status: Option<u16>,
     pub error: Option<String>,
@@ -78,9 +82,7 @@ pub(super) struct Final {
 impl Final {
     /// Covers subagents, and the earlier calls of a continued conversation.
     pub(super) fn running_total(&self) -> Usage {
-        let sum = |count: fn(&Tokens) -> u64| {
-            self.model_usage.values().map(count).fold(0, u64::saturating_add)
-        };
+        let sum = |count: fn(&Tokens) -> u64| tally::total(self.model_usage.values().map(count));
         let input_tokens = sum(|tokens| tokens.input_tokens)
             .saturating_add(sum(|tokens| tokens.cache_read_input_tokens))
             .saturating_add(sum(|tokens| tokens.cache_creation_input_tokens));

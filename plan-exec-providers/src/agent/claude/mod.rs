@@ -1,4 +1,4 @@
-//! Claude Code, through `claude -p --output-format stream-json`.
+//! Claude Code, through `claude -p` with JSON lines in both directions.
 
 mod events;
 #[cfg(test)]
@@ -7,52 +7,62 @@ mod tests;
 use std::time::Duration;
 
 use plan_exec_core::Timestamp;
-use plan_exec_core::operation::{
-    Access, AgentCall, Conversation, Ending, Fault, Limit, Outcome, Usage,
-};
-use serde::Deserialize;
-use signal_hook::consts::SIGTERM;
+use plan_exec_core::operation::{Ending, Fault, Limit};
+use serde_json::{Value, json};
 
 use self::events::{Assistant, Block, Denial, Final, Header, LimitInfo, RateLimit, Retry};
-use super::transcript::fault_message;
-use super::{Adapter, Progress, Transcript};
+use super::faults::{self, fault_message};
+use super::{Adapter, Invocation, Note, NoteId, Progress, Setting, Transcript, on, parse};
 
 /// Edits and shell commands go unasked. The user's own deny rules and hooks still apply.
-const WRITER: [&str; 4] = ["--permission-mode", "acceptEdits", "--allowedTools", "Bash"];
+const WRITER: &[&str] = &["--permission-mode", "acceptEdits", "--allowedTools", "Bash"];
 
-/// The shell stays for `git log` and `git diff`; whatever would need approval is denied. The `plan`
-/// mode also blocks writes, but then fails the whole call.
-const READER: [&str; 4] = ["--permission-mode", "dontAsk", "--tools", "Read,Grep,Glob,Bash"];
+/// It has no shell, which any allow rule would turn into a way to write, and neither the project's
+/// hooks nor an MCP server. The `plan` mode also blocks writes, but then fails the whole call.
+const READER: &[&str] = &[
+    "--permission-mode",
+    "dontAsk",
+    "--tools",
+    "Read,Grep,Glob",
+    "--setting-sources",
+    "user",
+    "--strict-mcp-config",
+];
 
-/// Its own backoff stays under this. A longer wait is a limit, which the run can sit out visibly.
-const LONGEST_RETRY: Duration = Duration::from_secs(60);
+/// Seven take about a minute, and the default of ten takes three. Left to give up by itself, it
+/// still says what the call has cost.
+const MAX_RETRIES: (&str, &str) = ("CLAUDE_CODE_MAX_RETRIES", "7");
 
+#[derive(Default)]
 pub(super) struct Claude {
-    /// What the conversation had used before this call.
-    earlier: Usage,
     last_message: String,
     /// The kind of the API error that the next result is about.
     error: Option<String>,
     /// When a limit that has been reached lifts.
     resets_at: Option<Timestamp>,
+    /// Notes that it has yet to acknowledge.
+    notes: Vec<NoteId>,
 }
 
 impl Adapter for Claude {
-    fn command_line(&self, call: &AgentCall) -> Result<Vec<String>, String> {
-        let mut words = vec!["claude", "-p", "--output-format", "stream-json", "--verbose"];
-        words.extend(if call.role.access() == Access::Write { WRITER } else { READER });
-        // This also ends the list of tools, which would swallow a bare word of the user's.
-        let max_turns = call.max_turns.to_string();
-        words.extend(["--max-turns", &max_turns]);
-        let conversation = call.conversation.as_ref().map(|conversation| &conversation.id);
-        for (flag, value) in [
-            ("--model", call.model.as_ref()),
-            ("--effort", call.effort.as_ref()),
-            ("--resume", conversation),
-        ] {
-            words.extend(value.into_iter().flat_map(|value| [flag, value]));
-        }
-        Ok(words.into_iter().map(String::from).chain(call.agent.args.clone()).collect())
+    fn invocation(&self, setting: &Setting<'_>) -> Result<Invocation, String> {
+        let call = setting.call;
+        let (retries, few) = MAX_RETRIES;
+        Ok(Invocation::of(["claude", "-p", "--verbose", "--replay-user-messages"])
+            .args(["--input-format", "stream-json", "--output-format", "stream-json"])
+            .args(if setting.writes() { WRITER } else { READER })
+            .option("--add-dir", setting.prompt_file().map(|_| setting.handouts))
+            // This also ends the list before it, which would swallow a bare word of the user's.
+            .option("--max-turns", Some(call.max_turns.to_string()))
+            .option("--model", call.model.as_ref())
+            .option("--effort", call.effort.as_ref())
+            .option("--resume", setting.conversation())
+            .args(&call.agent.args)
+            .env(retries, (setting.variable)(retries).unwrap_or_else(|| few.into())))
+    }
+
+    fn begin(&mut self, setting: &Setting<'_>, transcript: &mut Transcript) {
+        transcript.input.send_event(&user_message(&setting.opening()));
     }
 
     fn prints_events(&self) -> bool {
@@ -60,14 +70,19 @@ impl Adapter for Claude {
     }
 
     fn decode(&mut self, line: &str, transcript: &mut Transcript) {
-        let Some(Header { kind, subtype, session_id }) = parse(line) else { return };
-        match (&*kind, subtype.as_deref()) {
+        let Some(header) = parse::<Header>(line) else { return };
+        let about = header.command_uuid.or(header.uuid);
+        for note in self.notes.extract_if(.., |note| Some(note.as_str()) == about.as_deref()) {
+            transcript.receipts.push((note, true));
+        }
+        match (&*header.kind, header.subtype.or(header.state).as_deref()) {
             ("system", Some("init")) => {
-                let total = transcript.conversation.as_ref().map_or(self.earlier, |so| so.total);
-                transcript.conversation = session_id.map(|id| Conversation { id, total });
+                transcript.conversation = header.session_id;
                 transcript.advance(Progress::Working);
                 transcript.is_doing("thinking");
             }
+            // A note that came too late for one answer gets another, even once the input is closed.
+            ("command_lifecycle", Some("started")) => transcript.advance(Progress::Working),
             ("system", Some("api_retry")) => on(line, |event| self.retry(event, transcript)),
             ("rate_limit_event", _) => on(line, |event| self.limit(event)),
             ("assistant", _) => on(line, |event| self.message(event, transcript)),
@@ -77,20 +92,20 @@ impl Adapter for Claude {
         }
     }
 
-    /// It catches SIGTERM, and exits with the code that a shell would report.
-    fn finish(&self, outcome: &mut Outcome) {
-        if outcome.ending == Ending::Exited(128 + SIGTERM) {
-            outcome.ending = Ending::Signalled(SIGTERM);
-        }
+    /// It names the note's id when it queues the note, and again when the model gets it.
+    fn steer(&mut self, note: Note, transcript: &mut Transcript) {
+        let mut message = user_message(&note.message());
+        message["uuid"] = note.id.as_str().into();
+        transcript.input.send_event(&message);
+        self.notes.push(note.id);
     }
 }
 
-impl Claude {
-    pub(super) fn new(call: &AgentCall) -> Self {
-        let earlier = call.conversation.as_ref().map(|earlier| earlier.total).unwrap_or_default();
-        Self { earlier, last_message: String::new(), error: None, resets_at: None }
-    }
+fn user_message(text: &str) -> Value {
+    json!({"type": "user", "message": {"role": "user", "content": text}})
+}
 
+impl Claude {
     fn message(&mut self, event: Assistant, transcript: &mut Transcript) {
         self.error = event.error;
         if self.error.is_some() {
@@ -99,13 +114,14 @@ impl Claude {
         // A message comes as one event for each of its blocks. A subagent's are not turns.
         if event.parent_tool_use_id.is_none() && event.message.id != self.last_message {
             self.last_message = event.message.id;
-            transcript.turns += 1;
+            transcript.begins_turn();
         }
         // Work in the background can wake it after a result.
         transcript.advance(Progress::Working);
+        transcript.trouble = None;
         for Block { kind, name, text } in event.message.content {
             match &*kind {
-                "tool_use" => transcript.is_doing(&format!("tool {name}")),
+                "tool_use" => transcript.uses_tool(&name),
                 "text" if event.parent_tool_use_id.is_none() => {
                     transcript.is_doing("message");
                     transcript.replies(&text);
@@ -122,31 +138,17 @@ impl Claude {
     }
 
     fn retry(&mut self, event: Retry, transcript: &mut Transcript) {
-        let Retry { attempt, retry_delay_ms, error_status, error } = event;
+        let Retry { retry_delay_ms, error_status, error } = event;
         let status = error_status.map(|status| format!(" (HTTP {status})")).unwrap_or_default();
         let words = format!("{}{status}", error.as_deref().unwrap_or("no answer"));
-        transcript.is_doing(&format!("retrying after {words}"));
-
-        let delay = Duration::from_millis(retry_delay_ms as u64);
-        let doomed = match self.fault(error_status, error.as_deref(), &words, transcript.now) {
-            // The first retry may succeed with a refreshed token. Ten more take three minutes.
-            Some(fault @ Fault::Unusable { .. }) if attempt > 1 => fault,
-            Some(fault @ Fault::UsageLimit { .. }) => fault,
-            Some(Fault::Passing { message }) if delay > LONGEST_RETRY => {
-                let resets_at = transcript.now.checked_add(delay).unwrap_or(Timestamp::MAX);
-                Fault::UsageLimit { message, resets_at }
-            }
-            _ => return,
-        };
-        transcript.advance(Progress::Doomed(Ending::Fault(doomed)));
+        if let Some(fault) = self.fault(error_status, error.as_deref(), &words, transcript.now) {
+            let delay = Duration::from_millis(retry_delay_ms as u64);
+            transcript.retries_after(faults::delayed(fault, delay, transcript.now));
+        }
     }
 
     fn result(&mut self, event: Final, transcript: &mut Transcript) {
-        let total = event.running_total();
-        transcript.usage = Some(since(self.earlier, total));
-        if let Some(conversation) = &mut transcript.conversation {
-            conversation.total = total;
-        }
+        transcript.has_spent(event.running_total());
         for Denial { tool_name, tool_input } in event.permission_denials {
             let object = tool_input.command.or(tool_input.file_path).unwrap_or_default();
             transcript.was_denied(&format!("{tool_name} {object}"));
@@ -168,7 +170,7 @@ impl Claude {
                 self.fault(event.api_error_status, error.as_deref(), &words, transcript.now);
             fault.filter(|_| from_api).map_or(Ending::Exited(1), Ending::Fault)
         };
-        transcript.advance(Progress::Concluded(ending));
+        transcript.concludes(ending);
     }
 
     /// `None` if the request itself was at fault, as when the prompt is too long.
@@ -185,34 +187,12 @@ impl Claude {
                 Some(resets_at) if resets_at > now => Fault::UsageLimit { message, resets_at },
                 _ => Fault::Passing { message },
             }),
-            (Some(401..=404), _)
-            | (_, Some("authentication_failed" | "billing_error" | "model_not_found")) => {
+            (_, Some("authentication_failed" | "billing_error" | "model_not_found")) => {
                 Some(Fault::Unusable { message })
             }
             (None, Some("invalid_request" | "max_output_tokens")) => None,
-            (None | Some(408 | 409 | 500..), _) => Some(Fault::Passing { message }),
-            _ => None,
+            (None, _) => Some(Fault::Passing { message }),
+            (Some(_), _) => faults::classify(status, words, now),
         }
-    }
-}
-
-/// What a running total has gained. One that has shrunk was counted afresh.
-fn since(earlier: Usage, total: Usage) -> Usage {
-    let input_tokens = total.input_tokens.checked_sub(earlier.input_tokens);
-    let output_tokens = total.output_tokens.checked_sub(earlier.output_tokens);
-    let (Some(input_tokens), Some(output_tokens)) = (input_tokens, output_tokens) else {
-        return total;
-    };
-    let cost = total.cost.map(|cost| cost - earlier.cost.unwrap_or_default());
-    Usage { input_tokens, output_tokens, cost }
-}
-
-fn parse<'a, Event: Deserialize<'a>>(line: &'a str) -> Option<Event> {
-    serde_json::from_str(line).ok()
-}
-
-fn on<'a, Event: Deserialize<'a>>(line: &'a str, handle: impl FnOnce(Event)) {
-    if let Some(event) = parse(line) {
-        handle(event);
     }
 }

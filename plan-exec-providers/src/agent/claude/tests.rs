@@ -1,59 +1,16 @@
-use std::time::Duration;
-
-use plan_exec_core::config::{Agent, AgentKind};
-use plan_exec_core::operation::Role;
+use plan_exec_core::config::AgentKind::Claude;
+use plan_exec_core::operation::{AgentCall, Ending, Limit, Outcome};
 use serde_json::{Value, json};
 
-use super::*;
-use crate::agent::Dialogue;
+use crate::agent::Progress;
+use crate::agent::playback::*;
 
-const NOW: Timestamp = Timestamp::UNIX_EPOCH;
-
-fn call() -> AgentCall {
-    let (args, wrapper) = Default::default();
-    AgentCall {
-        agent: Agent { name: "claude".into(), kind: AgentKind::Claude, args, wrapper },
-        model: None,
-        effort: None,
-        role: Role::Worker,
-        stage: "implementation".into(),
-        task: Some(1),
-        prompt: String::new(),
-        conversation: None,
-        idle_timeout: Duration::MAX,
-        max_turns: 300,
-        environment: Default::default(),
-    }
-}
-
-fn recording(name: &str) -> String {
-    let path = format!("{}/tests/fixtures/claude/{name}.jsonl", env!("CARGO_MANIFEST_DIR"));
-    std::fs::read_to_string(path).unwrap()
-}
-
-fn events(events: &[Value]) -> String {
-    events.iter().map(|event| format!("{event}\n")).collect()
-}
-
-/// Plays `output` as a supervisor would: in pieces, and only until the agent has to be stopped.
-/// Returns what each line showed, and the outcome.
-fn play(call: &AgentCall, output: &str, exit: i32) -> (Vec<String>, Outcome) {
-    let mut dialogue = Dialogue::begin(Box::new(Claude::new(call)), call);
-    let mut ending = Ending::Exited(exit);
-    let mut doings = Vec::new();
-    for line in output.split_inclusive('\n') {
-        line.as_bytes().chunks(4093).for_each(|piece| dialogue.hear(piece, NOW));
-        doings.extend(dialogue.doing());
-        if let Progress::Doomed(doom) = dialogue.progress() {
-            ending = doom;
-            break;
-        }
-    }
-    (doings, dialogue.complete(Outcome::bare(ending, NOW)))
+fn play() -> Playback {
+    Playback::of(&worker(Claude))
 }
 
 fn outcome(output: &str, exit: i32) -> Outcome {
-    play(&call(), output, exit).1
+    play().prints(output).exits(exit)
 }
 
 fn says(text: &str) -> Value {
@@ -73,14 +30,14 @@ fn fails(status: Option<u16>) -> Value {
 
 fn retries(status: u16, delay_ms: u64) -> Value {
     json!({
-        "type": "system", "subtype": "api_retry", "attempt": 1, "error": "busy",
+        "type": "system", "subtype": "api_retry", "error": "busy",
         "error_status": status, "retry_delay_ms": delay_ms,
     })
 }
 
 #[test]
 fn recordings_of_the_real_program_are_read() {
-    for (name, exit) in [
+    let recordings = [
         ("auth-error", 1),
         ("max-turns", 1),
         ("permission-denied", 0),
@@ -88,39 +45,28 @@ fn recordings_of_the_real_program_are_read() {
         ("sigterm", 143),
         ("success-with-edit", 0),
         ("unknown-model", 1),
-    ] {
-        let (doings, outcome) = play(&call(), &recording(name), exit);
-        let outcome = serde_json::to_string_pretty(&outcome).unwrap();
-        insta::assert_snapshot!(name, format!("{}\n\n{outcome}", doings.join("\n")));
-    }
+    ];
+    insta::assert_snapshot!("recordings", stories("claude", &worker(Claude), &recordings));
 }
 
 #[test]
 fn a_writer_and_a_reader_get_the_narrowest_modes_that_work() {
-    let line = |call: &AgentCall| Claude::new(call).command_line(call).unwrap().join(" ");
-    insta::assert_snapshot!(line(&call()), @"claude -p --output-format stream-json --verbose --permission-mode acceptEdits --allowedTools Bash --max-turns 300");
+    insta::assert_snapshot!("command_lines", command_lines(Claude));
+}
 
-    let mut reader = AgentCall {
-        role: Role::Reviewer,
-        model: Some("opus".into()),
-        effort: Some("high".into()),
-        conversation: Some(Conversation { id: "earlier".into(), total: Usage::default() }),
-        ..call()
-    };
-    reader.agent.args = vec!["--bare".into()];
-    insta::assert_snapshot!(line(&reader), @"claude -p --output-format stream-json --verbose --permission-mode dontAsk --tools Read,Grep,Glob,Bash --max-turns 300 --model opus --effort high --resume earlier --bare");
+#[test]
+fn a_prompt_is_sent_whole_up_to_the_limit_and_named_as_a_file_past_it() {
+    let sent =
+        |length| Playback::of(&AgentCall { prompt: "é".repeat(length), ..worker(Claude) }).sent();
+    assert_eq!(sent(65_536).matches('é').count(), 65_536);
+    assert!(sent(65_537).contains("the file `/handouts/prompt.md`") && sent(65_537).len() < 400);
 }
 
 #[test]
 fn a_continued_conversation_counts_its_cost_once() {
-    let usage = |input_tokens, output_tokens, cost: &str| Usage {
-        input_tokens,
-        output_tokens,
-        cost: cost.parse().ok(),
-    };
     let after = |total| {
-        let conversation = Some(Conversation { id: "earlier".into(), total });
-        play(&AgentCall { conversation, ..call() }, &recording("success-with-edit"), 0).1
+        let playback = Playback::of(&continuing(Claude, total));
+        playback.prints(&recording("claude", "success-with-edit")).exits(0)
     };
     let whole = usage(300, 60, "0.0024");
     let continued = after(usage(100, 20, "0.0008"));
@@ -131,24 +77,54 @@ fn a_continued_conversation_counts_its_cost_once() {
 }
 
 #[test]
+fn a_note_counts_as_taken_once_it_is_queued_and_gets_an_answer_after_the_result() {
+    let lifecycle =
+        |state| json!({"type": "command_lifecycle", "command_uuid": "note", "state": state});
+    let mut playback = play().steered().emits(&[succeeds("First.")]);
+    assert_eq!(playback.receipts(), [false; 0]);
+
+    playback = playback.emits(&[lifecycle("queued"), lifecycle("started")]);
+    assert_eq!(playback.receipts(), [true]);
+    assert_eq!(playback.dialogue.progress(), Progress::Working);
+
+    playback = playback.steered();
+    assert_eq!(playback.receipts(), [false], "its input is closed");
+    assert_eq!(playback.emits(&[succeeds("Second.")]).exits(0).reply, "Second.");
+}
+
+#[test]
+fn a_program_that_never_begins_is_unusable_unless_it_only_forgot_a_conversation() {
+    let ending = |call| Playback::of(&call).logs("error: unknown option\n\nUsage:").exits(1).ending;
+    let message = "it exited with code 1 before it began. error: unknown option";
+    assert_eq!(ending(worker(Claude)), unusable(message));
+    assert_eq!(ending(continuing(Claude, usage(1, 1, "1"))), Ending::Exited(1));
+}
+
+#[test]
+fn silence_after_a_retry_is_the_providers_fault() {
+    let ending = |events| play().emits(events).ends(Ending::Limit(Limit::Idle)).ending;
+    let events = [retries(529, 500), says("Back.")];
+    assert_eq!(ending(&events[..1]), passing("busy (HTTP 529)"));
+    assert_eq!(ending(&events), Ending::Limit(Limit::Idle));
+}
+
+#[test]
 fn prose_about_limits_and_retries_that_succeed_are_no_fault() {
-    let prose = "API Error: 429 rate limit; 401 authentication_failed";
-    let output = events(&[retries(401, 500), retries(529, 900), says(prose), succeeds(prose)]);
+    let output = events(&[retries(401, 500), retries(529, 900), says(PROSE), succeeds(PROSE)]);
     assert_eq!(outcome(&output, 0).ending, Ending::Exited(0));
 
-    let other_failure = json!({"type": "result", "is_error": true, "result": prose});
+    let other_failure = json!({"type": "result", "is_error": true, "result": PROSE});
     assert_eq!(outcome(&events(&[other_failure]), 1).ending, Ending::Exited(1));
 }
 
 #[test]
 fn an_api_error_is_classified_by_its_status_whatever_the_exit_code() {
     let ending = |status| outcome(&events(&[fails(status)]), 0).ending;
-    let message = || "No.".to_owned();
     for status in [None, Some(429), Some(500), Some(529)] {
-        assert_eq!(ending(status), Ending::Fault(Fault::Passing { message: message() }));
+        assert_eq!(ending(status), passing("No."));
     }
     for status in [401, 403, 404] {
-        assert_eq!(ending(Some(status)), Ending::Fault(Fault::Unusable { message: message() }));
+        assert_eq!(ending(Some(status)), unusable("No."));
     }
     assert_eq!(ending(Some(400)), Ending::Exited(1));
 }
@@ -157,10 +133,7 @@ fn an_api_error_is_classified_by_its_status_whatever_the_exit_code() {
 fn a_limit_that_was_reached_lifts_at_its_reset_time() {
     let resets_at = |limit: Value, then: Value| {
         let limit = json!({"type": "rate_limit_event", "rate_limit_info": limit});
-        match outcome(&events(&[limit, then]), 1).ending {
-            Ending::Fault(Fault::UsageLimit { resets_at, .. }) => Some(resets_at.as_second()),
-            _ => None,
-        }
+        reset_second(outcome(&events(&[limit, then]), 1).ending)
     };
     let rejected = || json!({"status": "rejected", "resetsAt": 7200});
     let allowed = || json!({"status": "allowed", "resetsAt": 7200});
@@ -178,7 +151,8 @@ fn a_limit_that_was_reached_lifts_at_its_reset_time() {
 #[test]
 fn turns_are_counted_by_message_in_case_the_program_overruns() {
     let ending = |max_turns| {
-        play(&AgentCall { max_turns, ..call() }, &recording("success-with-edit"), 0).1.ending
+        let playback = Playback::of(&AgentCall { max_turns, ..worker(Claude) });
+        playback.prints(&recording("claude", "success-with-edit")).exits(0).ending
     };
     assert_eq!(ending(3), Ending::Exited(0));
     assert_eq!(ending(2), Ending::Limit(Limit::Turns));

@@ -17,6 +17,7 @@ use crate::git;
 const OUTPUT_LOG: &str = "output.log";
 const ERROR_LOG: &str = "errors.log";
 const COMMIT_MESSAGE: &str = "message.txt";
+const HANDOUTS: &str = "handouts";
 
 /// The program of an operation.
 pub(super) struct Job<'a> {
@@ -65,7 +66,8 @@ impl<'a> Job<'a> {
         call: &AgentCall,
     ) -> Result<Self, Ending> {
         let unusable = |message| Ending::Fault(Fault::Unusable { message });
-        let (mut command, dialogue) = agent::prepare(request, call).map_err(unusable)?;
+        let handouts = directory.path().join(HANDOUTS);
+        let (mut command, dialogue) = agent::prepare(request, call, &handouts).map_err(unusable)?;
         let (input, stdin) = Inflow::open().map_err(refused)?;
         let (output, stdout) = Outflow::open(directory, OUTPUT_LOG).map_err(refused)?;
         let (log, stderr) = Outflow::open(directory, ERROR_LOG).map_err(refused)?;

@@ -18,11 +18,15 @@ use super::job::Job;
 use crate::agent::{Progress, Tail};
 use crate::bridge::claim::Stake;
 use crate::bridge::directory::Directory;
+use crate::bridge::notes;
 use crate::bridge::survivors::{Search, Sweep};
 use crate::host::system;
 
 /// How long an agent that has given its result may take to exit.
 const LINGER: Duration = Duration::from_secs(3);
+
+/// How long an agent that may be done, or may be waiting out a delay of any length, has to go on.
+const HALT: Duration = Duration::from_secs(45);
 
 /// Activity is published this long after it happens, so a busy agent costs a few writes a second
 /// and a quick one costs none.
@@ -49,6 +53,8 @@ pub(super) struct Watch<'a> {
     timer: Instant,
     /// When an agent gave its result.
     concluded: Option<Instant>,
+    /// When an agent began to halt.
+    halted: Option<Instant>,
     last_output: Timestamp,
     publish_at: Option<Instant>,
 }
@@ -70,6 +76,7 @@ impl<'a> Watch<'a> {
             exit: None,
             timer: Instant::now(),
             concluded: None,
+            halted: None,
             last_output: Timestamp::now(),
             publish_at: None,
         }
@@ -107,6 +114,7 @@ impl<'a> Watch<'a> {
             if let Some(exit) = self.exit.clone() {
                 return Ok(exit);
             }
+            self.deliver_notes();
             let progress = self.job.agent.as_ref().map(|agent| agent.dialogue.progress());
             let (ending, deadline) = match progress.unwrap_or(Progress::Working) {
                 Progress::Doomed(ending) => return Ok(ending),
@@ -114,8 +122,12 @@ impl<'a> Watch<'a> {
                 Progress::Concluded(ending) => {
                     (ending, self.concluded.get_or_insert_with(Instant::now).checked_add(LINGER))
                 }
+                Progress::Halting(ending) => {
+                    let halted = self.halted.get_or_insert_with(Instant::now);
+                    (ending, halted.checked_add(HALT.min(self.job.timeout)))
+                }
                 Progress::Working => {
-                    self.concluded = None;
+                    (self.concluded, self.halted) = (None, None);
                     (Ending::Limit(limit), self.timer.checked_add(self.job.timeout))
                 }
             };
@@ -168,10 +180,12 @@ impl<'a> Watch<'a> {
         self.log.push(logged);
         let mut heard = !logged.is_empty();
         if let Some(agent) = &mut self.job.agent {
+            agent.dialogue.overhear(logged, Timestamp::now());
             let said = agent.output.read(&mut self.buffer);
             heard |= !said.is_empty();
             agent.dialogue.hear(said, Timestamp::now());
             agent.input.feed(agent.dialogue.outbox());
+            notes::answer(self.directory, agent.dialogue.receipts());
             if heard {
                 self.timer = Instant::now();
             }
@@ -181,6 +195,19 @@ impl<'a> Watch<'a> {
             self.publish_at.get_or_insert_with(|| Instant::now() + PUBLISH_DELAY);
         }
         heard
+    }
+
+    fn deliver_notes(&mut self) {
+        for note in notes::collect(self.directory) {
+            let receipts = match &mut self.job.agent {
+                Some(agent) => {
+                    agent.dialogue.steer(note);
+                    agent.dialogue.receipts()
+                }
+                None => vec![(note.id, false)],
+            };
+            notes::answer(self.directory, receipts);
+        }
     }
 
     /// Collects the children that have ended, and says whether any is left.

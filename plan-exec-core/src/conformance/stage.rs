@@ -1,0 +1,104 @@
+//! The steps that the cases share.
+
+use std::cell::Cell;
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::{Act, Fixture, Place};
+use crate::id::OperationId;
+use crate::operation::{AgentCall, Outcome, Request, Role, Work};
+use crate::ports::{Bridge, Claim, Observation, Tracked};
+
+pub(super) struct Stage<'a> {
+    pub fixture: &'a dyn Fixture,
+    pub bridge: Arc<dyn Bridge>,
+    pub place: Place,
+    requests: Cell<u64>,
+}
+
+impl<'a> Stage<'a> {
+    pub(super) fn new(fixture: &'a dyn Fixture) -> Self {
+        Self { fixture, bridge: fixture.bridge(), place: fixture.place(), requests: Cell::new(0) }
+    }
+
+    /// A call of a worker, if the fixture has one that does `act`.
+    pub(super) fn call(&self, act: Act) -> Option<AgentCall> {
+        Some(AgentCall {
+            agent: self.fixture.agent(act)?,
+            model: None,
+            effort: None,
+            role: Role::Worker,
+            stage: "implementation".into(),
+            task: Some(1),
+            prompt: "Do the task.".into(),
+            conversation: None,
+            environment: Default::default(),
+            idle_timeout: Duration::from_hours(1),
+            max_turns: 300,
+        })
+    }
+
+    pub(super) fn worker(&self, act: Act) -> AgentCall {
+        self.call(act).unwrap_or_else(|| panic!("the fixture must have an agent for {act:?}"))
+    }
+
+    pub(super) fn reviewer(&self, act: Act) -> AgentCall {
+        AgentCall { role: Role::Reviewer, task: None, ..self.worker(act) }
+    }
+
+    pub(super) fn request(&self, call: AgentCall) -> Request {
+        let Place { run, worktree, head } = self.place.clone();
+        self.requests.update(|count| count + 1);
+        Request {
+            operation: OperationId::new(&run, self.requests.get()),
+            plan: Some(worktree.join("plan.md")),
+            run,
+            directory: worktree,
+            start: head,
+            work: Work::Agent(Box::new(call)),
+        }
+    }
+
+    pub(super) async fn launch(&self, request: &Request) -> Tracked {
+        let handle = self.bridge.launch(request).await.expect("the launch failed");
+        Tracked { handle: Some(handle), ..unanswered(request) }
+    }
+
+    /// Launches a call that [hangs](Act::Hang), and returns once it does.
+    pub(super) async fn hanging(&self, call: AgentCall) -> Tracked {
+        let operation = self.launch(&self.request(call)).await;
+        self.fixture.until_hanging().await;
+        operation
+    }
+
+    pub(super) async fn perform(&self, call: AgentCall) -> Outcome {
+        self.wait(&self.launch(&self.request(call)).await).await
+    }
+
+    pub(super) async fn observe(&self, operation: &Tracked) -> Observation {
+        self.bridge.observe(operation).await.expect("the look failed")
+    }
+
+    pub(super) async fn wait(&self, operation: &Tracked) -> Outcome {
+        match self.bridge.wait(operation).await.expect("the wait failed") {
+            Observation::Ended(outcome) => *outcome,
+            other => panic!("the wait gave {other:?}"),
+        }
+    }
+
+    /// Stops an operation, and waits for it.
+    pub(super) async fn end(&self, operation: &Tracked) -> Outcome {
+        self.bridge.stop(operation).await.expect("the stop failed");
+        self.wait(operation).await
+    }
+
+    pub(super) async fn claims(&self) -> Vec<Claim> {
+        self.bridge.claims(&self.place.worktree).await.expect("the claims cannot be read")
+    }
+}
+
+/// An operation as it is remembered when the reply to its launch was lost.
+pub(super) fn unanswered(request: &Request) -> Tracked {
+    let (run, id) = (request.run.clone(), request.operation.clone());
+    Tracked { run, id, directory: request.directory.clone(), handle: None }
+}
