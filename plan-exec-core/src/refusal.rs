@@ -46,6 +46,11 @@ pub enum Refusal {
     DirtyCheckout(Vec<String>),
     #[error("there is no commit to compare with; name one with --base REF")]
     NoBase,
+    #[error(
+        "`{0}` is no commit that shares history with HEAD; check the name, or fetch it (a shallow \
+         clone needs `git fetch --unshallow`)"
+    )]
+    UnknownBase(String),
     #[error("there is nothing to review: HEAD has no commit that its base lacks; see --base")]
     NothingToReview,
     #[error("no review stage is configured; name one with --reviews")]

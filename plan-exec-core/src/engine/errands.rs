@@ -102,7 +102,9 @@ impl Engine {
                 Some(_) => PlanFile::Moved,
                 None => PlanFile::Missing,
             },
-            Err(FileError::Unreadable(error)) => return Err(error),
+            Err(FileError::Unreadable(error)) => {
+                return Err(PortError::new(format!("cannot read {path}: {error}")));
+            }
             Err(error) => PlanFile::Unreadable(error.to_string()),
         })
     }

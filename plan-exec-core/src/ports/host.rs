@@ -71,6 +71,9 @@ pub enum FileError {
     /// It is in another encoding, or binary.
     #[error("it is not UTF-8 text; save it as UTF-8")]
     NotText,
+    /// It is a directory, a pipe or the like.
+    #[error("it is not a regular file")]
+    NotAFile,
     /// The system refused.
     #[error(transparent)]
     Unreadable(#[from] PortError),

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::EventKind;
-use crate::id::TreeId;
+use crate::id::{Digest, TreeId};
 use crate::text;
 
 /// A frozen check.
@@ -114,6 +114,11 @@ impl Check {
     /// The command on one short line.
     pub fn label(&self) -> String {
         text::one_line(&self.command.trim().replace('\n', "; "), 120)
+    }
+
+    /// Names the check in a commit's trailer, whatever its command holds.
+    pub(super) fn fingerprint(&self) -> String {
+        format!("{:.8}", Digest::of(&self.command))
     }
 
     pub(super) fn passed_on(&self, candidate: &TreeId) -> bool {

@@ -16,8 +16,8 @@ use crate::Timestamp;
 use crate::operation::{Ending, Outcome};
 use crate::ports::{Checkout, PortError};
 
-/// This many operations in a row may vanish or come to nothing before the run fails.
-const MAX_INTERRUPTIONS: u32 = 10;
+/// How often in a row all that is running may vanish or come to nothing before the run fails.
+const MAX_INTERRUPTIONS: usize = 10;
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) struct Desk {
@@ -214,10 +214,11 @@ impl Desk {
         while let Some((slot, purpose, outcome)) = self.operations.take_ended() {
             self.deliver(slot, &purpose, outcome, shared)?;
         }
-        if shared.book.interruptions >= MAX_INTERRUPTIONS {
+        if shared.book.interruptions as usize >= MAX_INTERRUPTIONS * self.width(shared.book) {
             let message = format!(
-                "{MAX_INTERRUPTIONS} operations in a row were killed, never started or moved HEAD; \
-                 see the run's log"
+                "{} operations in a row were killed, never started or moved HEAD; \
+                 see the run's log",
+                shared.book.interruptions
             );
             return Err(Halt::Broken { message });
         }
@@ -243,6 +244,14 @@ impl Desk {
             }
         }
         Ok(())
+    }
+
+    /// The most operations that one crash can take with it at this stage.
+    fn width(&self, book: &Book) -> usize {
+        match self.stage {
+            Stage::Review(_) => book.reviews.len() + book.config.fusion.panel.len(),
+            _ => book.config.jobs.get().min(book.tasks.len()).max(1),
+        }
     }
 
     pub(super) fn waive(&mut self, reason: &str, shared: &mut Shared<'_>) {

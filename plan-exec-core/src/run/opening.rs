@@ -44,6 +44,9 @@ pub(crate) struct Opening {
 pub(crate) struct Inheritance {
     pub(crate) worktree_exists: bool,
     pub(crate) plan_is_committed: bool,
+    /// The fingerprints of the checks that gated. Measuring cannot tell: the worktree may hold work that
+    /// was never accepted.
+    pub(crate) gates: Vec<String>,
     /// What the earlier run left running.
     pub(crate) operations: Vec<Tracked>,
 }
@@ -141,7 +144,11 @@ impl Opening {
             Site::new(place, tip, exists, accepted, checks),
         );
         let mut standing = Standing::Running;
-        if let Some(Inheritance { plan_is_committed, operations, .. }) = inheritance {
+        if let Some(Inheritance { plan_is_committed, operations, gates, .. }) = inheritance {
+            main.site
+                .checks
+                .iter_mut()
+                .for_each(|check| check.gates = gates.contains(&check.fingerprint()));
             standing = Standing::Halted(Halt::Abandoned);
             main.site.inherit(!operations.is_empty());
             operations.into_iter().for_each(|operation| main.operations.inherit(operation, now));

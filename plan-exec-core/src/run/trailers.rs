@@ -4,8 +4,8 @@ use std::fmt;
 
 use camino::Utf8Path;
 
-use super::{Book, wave_number};
-use crate::id::{CommitId, RunId};
+use super::{Book, Check, wave_number};
+use crate::id::{CommitId, RunId, TreeId};
 use crate::plan::TaskNumber;
 use crate::ports::Commit;
 use crate::text;
@@ -17,6 +17,8 @@ pub(super) struct Trailers {
     pub(super) task: Option<TaskNumber>,
     /// For a commit that is no task's.
     pub(super) stage: Option<String>,
+    /// The [fingerprints](Check::fingerprint) of the checks that gate from this commit on.
+    gates: Vec<String>,
 }
 
 impl Trailers {
@@ -33,7 +35,14 @@ impl Trailers {
             plan: book.current_plan().map(ToString::to_string),
             task: None,
             stage: Some(stage.to_owned()),
+            gates: Vec::new(),
         }
+    }
+
+    /// For a commit of `tree`, on which `checks` have just run.
+    pub(super) fn checked(self, checks: &[Check], tree: &TreeId) -> Self {
+        let gating = checks.iter().filter(|check| check.gates || check.passed_on(tree));
+        Self { gates: gating.map(Check::fingerprint).collect(), ..self }
     }
 
     /// Hooks add paragraphs of their own, so the trailers may be anywhere below the subject. A squash
@@ -47,6 +56,11 @@ impl Trailers {
             plan: value("Plan-Exec-Plan:").map(str::to_owned),
             task: value("Plan-Exec-Task:").and_then(|task| TaskNumber::new(task.parse().ok()?)),
             stage: value("Plan-Exec-Stage:").map(str::to_owned),
+            gates: value("Plan-Exec-Gates:")
+                .unwrap_or_default()
+                .split_whitespace()
+                .map(str::to_owned)
+                .collect(),
         })
     }
 
@@ -62,7 +76,11 @@ impl fmt::Display for Trailers {
         writeln!(f, "Plan-Exec-Run: {}", self.run)?;
         self.plan.iter().try_for_each(|plan| writeln!(f, "Plan-Exec-Plan: {plan}"))?;
         self.task.iter().try_for_each(|task| writeln!(f, "Plan-Exec-Task: {task}"))?;
-        self.stage.iter().try_for_each(|stage| writeln!(f, "Plan-Exec-Stage: {stage}"))
+        self.stage.iter().try_for_each(|stage| writeln!(f, "Plan-Exec-Stage: {stage}"))?;
+        match self.gates.as_slice() {
+            [] => Ok(()),
+            gates => writeln!(f, "Plan-Exec-Gates: {}", gates.join(" ")),
+        }
     }
 }
 
@@ -77,6 +95,8 @@ pub(crate) struct Footprints {
     pub(crate) run: Option<RunId>,
     /// In a set, the last wave that it worked on.
     pub(crate) wave: Option<u32>,
+    /// The fingerprints of the checks that gated its work.
+    pub(crate) gates: Vec<String>,
     /// Its last commit, or `base` if it made none.
     pub(crate) tip: Commit,
 }
@@ -115,6 +135,12 @@ impl Footprints {
             wave: ours
                 .iter()
                 .find_map(|(_, it)| wave_number(Utf8Path::new(it.plan.as_ref()?).file_name()?)?),
+            gates: ours
+                .iter()
+                .map(|(_, it)| &it.gates)
+                .find(|it| !it.is_empty())
+                .cloned()
+                .unwrap_or_default(),
             tip: log[tip].clone(),
         })
     }

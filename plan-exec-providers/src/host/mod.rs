@@ -85,7 +85,7 @@ pub(crate) fn read_text(path: &Utf8Path, max_bytes: usize) -> Result<Option<Stri
     let file = File::from(file);
     let metadata = file.metadata().map_err(unreadable)?;
     if !metadata.is_file() {
-        return Err(PortError::new("it is not a regular file").into());
+        return Err(FileError::NotAFile);
     }
     let limit = max_bytes as u64;
     let mut bytes = Vec::new();

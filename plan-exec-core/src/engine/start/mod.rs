@@ -142,8 +142,8 @@ impl Engine {
             Isolation::InPlace => self.ready_to_commit(&source).await?.1,
             Isolation::Worktree => self.head_of(&source).await?,
         };
-        let base = self.repository.fork_point(&source.root, base.as_deref()).await?;
-        let base = base.ok_or(Refusal::NoBase)?;
+        let fork_point = self.repository.fork_point(&source.root, base.as_deref()).await?;
+        let base = fork_point.ok_or_else(|| base.map_or(Refusal::NoBase, Refusal::UnknownBase))?;
         if base == head.id {
             return Err(Refusal::NothingToReview.into());
         }

@@ -154,7 +154,12 @@ impl Engine {
         let place = Place { branch, worktree: worktree.unwrap_or(fresh.worktree), ..fresh };
         let claims = self.standing_claims(&place.worktree).await?;
         let operations = claims.into_iter().map(|claim| claim.operation).collect();
-        let inheritance = Inheritance { worktree_exists, plan_is_committed, operations };
+        let inheritance = Inheritance {
+            worktree_exists,
+            plan_is_committed,
+            operations,
+            gates: footprints.gates.clone(),
+        };
         Session::new(opening.into_run(self.clock.now(), place, tip, Some(inheritance)))
             .save(self)
             .await?;

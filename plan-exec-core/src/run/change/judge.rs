@@ -175,7 +175,8 @@ impl Change {
             }
         };
         let proposed = self.turn.as_ref().and_then(|turn| turn.subject.as_deref());
-        let message = trailers.below(proposed.unwrap_or(subject), &body);
+        let message =
+            trailers.checked(&cx.site.checks, &tree).below(proposed.unwrap_or(subject), &body);
         self.go(Step::Commit(Committing::new(tree, Scope::Work, message, !self.restaged.by_hook)))
     }
 
