@@ -8,7 +8,7 @@ use crate::Refusal;
 use crate::id::RunId;
 use crate::liveness::{Evidence, ResumeFlags, Verdict};
 use crate::operation::Usd;
-use crate::ports::{Checkout, Claim, Head, Lineage, Observation};
+use crate::ports::{Claim, Observation};
 use crate::run::{Command, Draft, ModelOverride, PlanChoice, Resumption, Run, Sieve};
 
 /// How to resume a run. The default answers no question.
@@ -209,12 +209,7 @@ impl Engine {
     /// A user who has switched their own checkout to other work keeps what they have not committed.
     async fn ensure_safe_to_mend(&self, run: &Run, evidence: &Evidence) -> Result<(), Error> {
         let place = run.place();
-        let is_elsewhere = matches!(
-            &evidence.checkout,
-            Some(Checkout::Present(Head { branch: Some(branch), lineage: Lineage::Diverged, .. }))
-                if *branch != place.branch
-        );
-        if place.is_in_place() && is_elsewhere {
+        if evidence.shows_user_elsewhere(place) {
             let dirt =
                 Sieve::fresh().paths_of_work(&self.repository.changes(&place.worktree).await?);
             if !dirt.is_empty() {

@@ -42,10 +42,18 @@ impl Session {
     pub(super) async fn fill_shelf(&mut self, engine: &Engine) -> Result<(), PortError> {
         for digest in self.run.documents() {
             if !self.shelf.has(&digest) {
-                let text = engine.store.document(self.run.id(), &digest).await?;
+                let id = self.run.id();
+                let lost = |cause: &str| {
+                    PortError::new(format!(
+                        "run {id} cannot read its copy of the plan ({cause}). If that lasts, `plan-exec \
+                         cancel {id}` and `plan-exec cleanup {id} --apply` let a new run carry on from \
+                         its commits"
+                    ))
+                };
+                let text =
+                    engine.store.document(id, &digest).await.map_err(|it| lost(&it.to_string()))?;
                 let plan = Plan::parse(&text).ok().filter(|_| Digest::of(&text) == digest);
-                let damaged = || PortError::new(format!("the stored plan {digest} is damaged"));
-                self.shelf.add(plan.ok_or_else(damaged)?);
+                self.shelf.add(plan.ok_or_else(|| lost("it is damaged"))?);
             }
         }
         Ok(())

@@ -17,7 +17,7 @@ pub use situation::{Group, Situation};
 pub use verdict::Verdict;
 
 use crate::Timestamp;
-use crate::ports::{Checkout, Observation, PortError};
+use crate::ports::{Checkout, Head, Lineage, Observation, Place, PortError};
 
 /// What can be seen of a run from outside it, at one moment. None of it depends on who asks.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -36,4 +36,16 @@ pub struct Evidence {
     pub checkout: Option<Checkout>,
     /// Whether the user's checkout contains the work of a finished set.
     pub merged: bool,
+}
+
+impl Evidence {
+    /// Whether the user has switched their own checkout to a branch that lacks the run's work.
+    pub(crate) fn shows_user_elsewhere(&self, place: &Place) -> bool {
+        place.is_in_place()
+            && matches!(
+                &self.checkout,
+                Some(Checkout::Present(Head { branch: Some(branch), lineage: Lineage::Diverged, .. }))
+                    if *branch != place.branch
+            )
+    }
 }

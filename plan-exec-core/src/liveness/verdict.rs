@@ -216,6 +216,12 @@ impl Judge<'_> {
             summary
                 .push_str(&format!(" Switch it back to {}, or adopt it.", self.run.place().branch));
         }
+        if self.evidence.shows_user_elsewhere(self.run.place()) {
+            let branch = &self.run.place().branch;
+            summary.push_str(&format!(
+                " Resuming checks out {branch}, so commit or stash your changes first."
+            ));
+        }
         if answers.restore_plan {
             situation = Situation::PlanChanged;
         }
