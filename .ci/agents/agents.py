@@ -4,7 +4,7 @@ import json
 import os
 import platform
 import subprocess
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Callable
 
@@ -46,7 +46,8 @@ class Agent:
     config: str = ""
     # Whether each launch takes seconds.
     slow: bool = False
-    traits: frozenset = field(default_factory=frozenset)
+    # What stories may ask of it.
+    traits: frozenset = frozenset()
 
 
 def install(agent):
@@ -87,7 +88,7 @@ CLAUDE = Agent(
         )
     },
     effort=("low", '"effort": "low"'),
-    traits=frozenset({"cost", "steering"}),
+    traits=frozenset({"cost", "steering", "confined edits"}),
 )
 
 CODEX = Agent(
@@ -116,7 +117,7 @@ CODEX = Agent(
         ".codex/rules/all.rules": 'prefix_rule(pattern = ["touch"], decision = "allow")\n',
     },
     effort=("high", '"effort": "high"'),
-    traits=frozenset({"sandbox", "reset time", "retry-after"}),
+    traits=frozenset({"sandbox", "confined edits", "reset time", "retry-after"}),
 )
 
 PI = Agent(
@@ -169,7 +170,7 @@ OPENCODE = Agent(
     },
     effort=("high", '"reasoning_effort": "high"'),
     slow=True,
-    traits=frozenset({"cost", "reset time", "silent retry"}),
+    traits=frozenset({"cost", "reset time", "silent retry", "confined edits"}),
 )
 
 GEMINI = Agent(
@@ -179,6 +180,7 @@ GEMINI = Agent(
     wiring=lambda url: {
         "GOOGLE_GEMINI_BASE_URL": url,
         "GEMINI_API_KEY": KEY,
+        ".gemini/trustedFolders.json": json.dumps({str(Path.home()): "TRUST_FOLDER"}),
         ".gemini/settings.json": json.dumps({
             "security": {"auth": {"selectedType": "gemini-api-key"}},
             "privacy": {"usageStatisticsEnabled": False},
@@ -200,7 +202,7 @@ GEMINI = Agent(
     },
     effort=None,
     slow=True,
-    traits=frozenset({"reset time"}),
+    traits=frozenset({"reset time", "confined edits"}),
 )
 
 # The protocol leaves a client no say over a project's settings.

@@ -6,7 +6,7 @@ import re
 import subprocess
 import threading
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
 from typing import Callable
@@ -79,15 +79,13 @@ def three_tasks_become_three_commits_in_a_worktree(world):
 @story(quick=only_claude)
 def a_failing_check_is_repaired_from_its_output(world):
     def script(request):
-        if "the word is missing its 42" in request.prompt:
-            return repair if not world.requests("missing its 42") else retick(request)
-        return world.diligent(request)
+        if "it lacks 42" not in request.prompt:
+            return world.diligent(request)
+        repair = [world.shell("echo 42 >> word1.txt"), world.tick(1), Say("Repaired.")]
+        return repair[len(world.requests("it lacks 42"))]
 
-    def retick(request):
-        return world.tick(1) if len(world.requests("missing its 42")) == 1 else Say("Repaired.")
-
-    repair = world.shell("echo 42 >> word1.txt")
-    world.project(check='test ! -e word1.txt || grep -q 42 word1.txt || { echo "the word is missing its $((6 * 7))"; false; }')
+    # The prompt quotes the check too, so its output has to differ from its text.
+    world.project(check='test ! -e word1.txt || grep -q 42 word1.txt || ! echo "it lacks $((6 * 7))"')
     run = world.run(script)
     assert world.git("show", f"{run['branch']}:word1.txt") == "word\n42"
 
@@ -152,7 +150,8 @@ def a_bad_key_fails_the_run_with_no_attempt_spent(world):
 @story()
 def an_unknown_model_fails_the_run_with_no_attempt_spent(world):
     world.project()
-    run = world.run(lambda request: Fail(404, "model: no such thing"), exit_code=1)
+    # Over ACP, Gemini CLI calls this a 500, and only Google's wording is left to go by.
+    run = world.run(lambda request: Fail(404, "models/x is not found for API version v1beta"), exit_code=1)
     assert (run["status"], attempts(run), run["spending"]["launches"]) == ("failed", [0], 1)
 
 
@@ -164,6 +163,7 @@ def a_rate_limit_that_passes_costs_nothing(world):
     assert not [event for event in world.history if event["event"] == "rejected"]
 
 
+# The protocol does not show an agent's own retries.
 @story(quick=never, fits=lambda agent: agent.name != "acp")
 def an_outage_is_waited_out_by_the_run_and_not_by_the_agent(world):
     world.project()
@@ -237,7 +237,7 @@ def steer_during(world, step):
             thinking.set()
             steered.wait()
         done = [result for result in request.results if "noted.txt" not in result]
-        return steps(type(request)("", done, {}), world.write("word1.txt", "word"), world.tick(1), Say("Done."))
+        return steps(replace(request, results=done), world.write("word1.txt", "word"), world.tick(1), Say("Done."))
 
     world.project()
     controller = world.start(script)
@@ -287,12 +287,12 @@ def a_long_prompt_arrives_as_a_file_that_a_worker_and_a_reviewer_can_read(world)
     assert world.run(script)["status"] == "completed"
 
 
-@story(lambda agent: "write" in agent.tools and agent.name not in ("pi", "acp"))
+@story(has("confined edits"))
 def a_denied_write_is_the_reported_cause(world):
     world.project(config="[limits]\ntask_attempts = 1")
-    outside = world.call("write", str(world.home / "outside.txt"), "word")
+    outside = world.write(world.home / "outside.txt", "word")
     run = world.run(lambda request: steps(request, outside, Say("I could not.")), exit_code=1)
-    assert re.search("denied: .*outside.txt", run["error"]) and "I could not." in run["error"]
+    assert re.search("denied: .*outside", run["error"]) and "I could not." in run["error"]
 
 
 def toolchain():

@@ -53,7 +53,7 @@ impl Settings {
 
 fn program_of(agent: &Agent) -> Option<&str> {
     let own = match &agent.kind {
-        AgentKind::Command(words) => words.first().map(String::as_str),
+        AgentKind::Command(words) | AgentKind::Acp(words) => words.first().map(String::as_str),
         kind => AgentKind::CLIS.into_iter().find(|(_, cli)| cli == kind).map(|(name, _)| name),
     };
     agent.wrapper.first().map(String::as_str).or(own)

@@ -20,9 +20,15 @@ const MAX_MESSAGE_BYTES: usize = 1000;
 /// An agent's own backoff stays under this. A longer wait is a limit, which the run sits out visibly.
 const LONGEST_RETRY: Duration = Duration::from_secs(60);
 
-/// Some providers send these with a status that suggests another try, or a bad request.
-const ACCOUNT_IS_UNUSABLE: &[&str] =
-    &["insufficient_quota", "credit balance is too low", "api key not valid", "api_key_invalid"];
+/// No retry will help with these, though some come with the status of an outage or a bad request.
+const HOPELESS: &[&str] = &[
+    "insufficient_quota",
+    "credit balance is too low",
+    "api key not valid",
+    "api_key_invalid",
+    "is not found for api version",
+    "requested entity was not found",
+];
 
 const REQUEST_IS_AT_FAULT: &[&str] =
     &["context window", "context length", "context_length", "prompt is too long"];
@@ -72,7 +78,7 @@ pub(super) fn fault_message(words: &str) -> String {
 pub(super) fn classify(status: Option<u16>, words: &str, now: Timestamp) -> Option<Fault> {
     let (message, words) = (fault_message(words), words.to_lowercase());
     let fault = match status.or_else(|| status_in(&words)) {
-        _ if mentions(&words, ACCOUNT_IS_UNUSABLE) => Fault::Unusable { message },
+        _ if mentions(&words, HOPELESS) => Fault::Unusable { message },
         Some(401..=404) => Fault::Unusable { message },
         Some(408 | 409 | 429 | 499..) => Fault::Passing { message },
         Some(_) => return None,

@@ -27,7 +27,8 @@ fn a_status_decides_wherever_an_agent_puts_it() {
 }
 
 #[test]
-fn an_empty_account_is_unusable_whatever_the_status() {
+fn an_empty_account_or_a_missing_model_is_unusable_whatever_the_status() {
+    assert_eq!(kind(Some(500), "models/x is not found for API version v1beta"), "unusable");
     assert_eq!(kind(Some(429), r#"{"code":"insufficient_quota"}"#), "unusable");
     assert_eq!(kind(Some(400), "Your credit balance is too low"), "unusable");
     assert_eq!(kind(Some(400), "API key not valid. Please pass a valid API key."), "unusable");

@@ -28,6 +28,8 @@ decision = "deny"
 priority = 999
 "#;
 
+const TRUST: &str = "GEMINI_CLI_TRUST_WORKSPACE";
+
 const NO_EFFORT: &str = "gemini takes an effort only from its own settings; take `effort` out of \
     the profile, and name a model alias that has a `thinkingConfig` there";
 
@@ -88,7 +90,7 @@ impl Adapter for Gemini {
         let policy = handouts.join("policy.toml");
         // Naming any policy makes it pass over the user's own.
         let users = setting.directory("GEMINI_CLI_HOME", "").map(|it| it.join(".gemini/policies"));
-        Ok(Invocation::of(["gemini", "--output-format", "stream-json"])
+        let invocation = Invocation::of(["gemini", "--output-format", "stream-json"])
             .option("--policy", [policy.clone()].into_iter().chain(users))
             // This replaces any that the project names. It is ignored where a machine has its own.
             .option("--admin-policy", (!setting.writes()).then_some(&policy))
@@ -98,7 +100,10 @@ impl Adapter for Gemini {
             .option("--model", call.model.as_ref())
             .option("--resume", setting.conversation())
             .args(&call.agent.args)
-            .file(&policy, rules))
+            .file(&policy, rules);
+        // It reads the project's settings, with their hooks and servers, before its flags. So this
+        // keeps them from a reader even where the user trusts the directory.
+        Ok(if setting.writes() { invocation } else { invocation.env(TRUST, "false") })
     }
 
     fn prints_events(&self) -> bool {
