@@ -10,6 +10,7 @@ pub mod config;
 #[cfg(feature = "testing")]
 pub mod conformance;
 pub mod engine;
+pub mod fork;
 pub mod id;
 pub mod liveness;
 pub mod operation;

@@ -42,3 +42,24 @@ pub fn local_engine(home: &camino::Utf8Path) -> plan_exec_core::Engine {
         store,
     }
 }
+
+/// Forks for this machine, with their records in `home`, an absolute path, apart from the runs'.
+///
+/// The program must call [`bridge::supervise_if_asked`] first in `main`.
+#[cfg(all(feature = "bridge", feature = "store"))]
+pub fn local_forks(home: &camino::Utf8Path) -> plan_exec_core::fork::Forks {
+    use std::sync::Arc;
+
+    let (host, forks) = (Arc::new(host::LocalHost), home.join("forks"));
+    let bridge = Arc::new(bridge::LocalBridge::new(&forks));
+    plan_exec_core::fork::Forks {
+        clock: host.clone(),
+        host,
+        repository: Arc::new(git::Git::new()),
+        journal: bridge.clone(),
+        bridge,
+        store: Arc::new(store::FileStore::new(forks)),
+        inboxes: Arc::new(store::FileStore::new(home.join("inboxes"))),
+        is_inside_fork: std::env::var_os("PLAN_EXEC_ROLE").is_some_and(|role| role == "fork"),
+    }
+}

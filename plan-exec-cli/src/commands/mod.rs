@@ -5,6 +5,7 @@ mod check;
 mod cleanup;
 mod demo;
 mod doctor;
+mod fork;
 mod logs;
 mod pause;
 mod resume;
@@ -48,6 +49,8 @@ pub(crate) enum Command {
     Check(check::Check),
     /// Review the current branch and fix what is found, with no plan
     Review(review::Review),
+    /// Hand a side task to an agent, and collect its report later
+    Fork(fork::Fork),
     /// Delete the records of old runs; worktrees and branches stay
     Cleanup(cleanup::Cleanup),
     /// Show the runs, what is installed, and how to get what is missing
@@ -78,6 +81,7 @@ impl Command {
             Self::Logs(command) => command.execute(context).await,
             Self::Check(command) => command.execute(context).await,
             Self::Review(command) => command.execute(context).await,
+            Self::Fork(command) => command.execute(context).await,
             Self::Cleanup(command) => command.execute(context).await,
             Self::Doctor(command) => command.execute(context).await,
             Self::Demo(command) => command.execute(context).await,

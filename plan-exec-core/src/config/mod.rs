@@ -4,6 +4,7 @@
 
 mod agent;
 mod casting;
+mod forks;
 mod limits;
 
 use std::collections::BTreeMap;
@@ -12,6 +13,7 @@ use std::num::NonZeroUsize;
 use serde::{Deserialize, Serialize};
 
 pub use agent::{Agent, AgentConfig, AgentKind, Choice, Profile};
+pub use forks::{ForksConfig, Overlay};
 pub use limits::Limits;
 
 use crate::operation::Usd;
@@ -46,6 +48,8 @@ pub struct Config {
     pub fusion: Fusion,
     /// How a new worktree is made ready.
     pub worktree: WorktreeConfig,
+    /// What forks get beside their profile.
+    pub forks: ForksConfig,
     /// The bounds on every loop and wait.
     pub limits: Limits,
 }
@@ -67,6 +71,7 @@ impl Default for Config {
             profiles: BTreeMap::new(),
             fusion: Fusion::default(),
             worktree: WorktreeConfig::default(),
+            forks: ForksConfig::default(),
             limits: Limits::default(),
         }
     }

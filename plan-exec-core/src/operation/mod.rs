@@ -6,8 +6,10 @@
 
 mod outcome;
 mod request;
+mod step;
 mod usage;
 
 pub use outcome::{Conversation, Ending, Fault, Limit, Outcome};
 pub use request::{Access, AgentCall, Request, Role, Work};
+pub use step::{Action, Arguments, Step};
 pub use usage::{InvalidAmount, Usage, Usd};

@@ -18,7 +18,8 @@ pub struct Request {
     pub operation: OperationId,
     /// The root of the worktree, where the work runs.
     pub directory: Utf8PathBuf,
-    /// The commit that the run started from, for the claim on the worktree.
+    /// The commit that the run started from, for the claim on the worktree. All zeros where a fork
+    /// has none.
     pub start: CommitId,
     /// The absolute path of the run's plan in the worktree, if it has one.
     pub plan: Option<Utf8PathBuf>,
@@ -38,6 +39,14 @@ impl Request {
             Work::Agent(call) => call.role.access(),
             Work::Script { .. } | Work::Commit { .. } => Access::Write,
         }
+    }
+
+    /// Whether the launch leaves a claim and honours those it finds.
+    ///
+    /// A fork that only reads does neither: no verdict rests on what it sees, it must not hold up a
+    /// run, and its directory need not be a worktree.
+    pub fn takes_claim(&self) -> bool {
+        !matches!(&self.work, Work::Agent(call) if call.role == Role::Fork(Access::Read))
     }
 }
 
@@ -131,6 +140,8 @@ pub enum Role {
     Verifier,
     /// Writes a plan, as its reply.
     Planner,
+    /// Does a piece of side work, with the access that its owner asked for.
+    Fork(Access),
 }
 
 impl Role {
@@ -145,6 +156,7 @@ impl Role {
             Self::Finalizer => "finalizer",
             Self::Verifier => "verifier",
             Self::Planner => "planner",
+            Self::Fork(_) => "fork",
         }
     }
 
@@ -155,6 +167,7 @@ impl Role {
             Self::Reviewer | Self::Judge | Self::Qa | Self::Verifier | Self::Planner => {
                 Access::Read
             }
+            Self::Fork(access) => access,
         }
     }
 }

@@ -5,6 +5,7 @@
 
 mod bridge;
 mod host;
+mod journal;
 mod projection;
 mod repository;
 mod review_provider;
@@ -12,6 +13,7 @@ mod store;
 
 pub use bridge::{Activity, Bridge, Claim, Observation, Tracked};
 pub use host::{Clock, FileError, Files, Host, ProcessIdentity};
+pub use journal::Journal;
 pub use projection::Projection;
 pub use repository::{
     Branch, Checkout, Commit, Diff, DirectCommit, FileChange, Head, Lineage, Origin, Place,

@@ -8,6 +8,7 @@ use std::io::{self, Read, Write};
 use std::time::Duration;
 
 use camino::{Utf8Path, Utf8PathBuf};
+use plan_exec_core::fork::ForkId;
 use plan_exec_core::id::{CommitId, OperationId, RunId};
 use plan_exec_core::operation::{Access, Request};
 use plan_exec_core::ports::{Claim, Observation, Tracked};
@@ -60,7 +61,7 @@ pub(super) struct Found {
 
 /// A claim that is open for notes.
 #[derive(Debug)]
-pub(super) struct Stake(File);
+pub(super) struct Stake(Option<File>);
 
 impl Claims {
     /// `None` if `worktree` is not one.
@@ -130,7 +131,7 @@ impl Claims {
         let mut draft = tempfile::Builder::new().append(true).tempfile_in(&self.0)?;
         draft.as_file().lock()?;
         draft.write_all(&line(terms)?)?;
-        Ok(Stake(draft.persist(self.path(&terms.launch.operation))?))
+        Ok(Stake(Some(draft.persist(self.path(&terms.launch.operation))?)))
     }
 
     fn all(&self) -> io::Result<Vec<Found>> {
@@ -185,7 +186,7 @@ impl Found {
 
     /// Ends the claim in the place of a dead supervisor.
     pub(super) fn end(&self) -> io::Result<()> {
-        Stake(File::options().append(true).open(&self.path)?).end()
+        Stake(Some(File::options().append(true).open(&self.path)?)).end()
     }
 
     /// Why the claim still stands, and the cure. `None` if its operation is proven gone.
@@ -197,6 +198,12 @@ impl Found {
         let run = &launch.run;
         let doubt = match Operation::of(Ticket { launch: launch.clone(), own }).observe() {
             Ok(Observation::Ended(_)) => return None,
+            Ok(Observation::Running(_)) if run.as_str().parse::<ForkId>().is_ok() => {
+                return Some(format!(
+                    "fork {run} is still at work there; wait for it, or end it with \
+                     `plan-exec fork cancel {run}`"
+                ));
+            }
             Ok(Observation::Running(_) | Observation::Unlaunched) => {
                 return Some(format!(
                     "run {run} is still at work there; wait for it, or end it with \
@@ -215,13 +222,20 @@ impl Found {
 }
 
 impl Stake {
+    /// For an operation that takes no claim.
+    pub(super) const NONE: Self = Self(None);
+
     /// Names a process that a search must find even if it has shed every mark.
     pub(super) fn name(&self, process: ProcessId) -> io::Result<()> {
-        (&self.0).write_all(&line(&Note::Process(process))?)
+        self.note(&Note::Process(process))
     }
 
     pub(super) fn end(&self) -> io::Result<()> {
-        (&self.0).write_all(&line(&Note::Ended)?)
+        self.note(&Note::Ended)
+    }
+
+    fn note(&self, note: &Note) -> io::Result<()> {
+        self.0.as_ref().map_or(Ok(()), |mut file| file.write_all(&line(note)?))
     }
 }
 

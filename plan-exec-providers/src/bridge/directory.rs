@@ -144,6 +144,21 @@ impl Directory {
         self.0.join(STOP).exists()
     }
 
+    /// Once the operation has ended, deletes all but what keeps its id taken and proves its end.
+    pub(super) fn strip(&self) -> io::Result<()> {
+        if self.outcome()?.is_none() {
+            return Ok(());
+        }
+        for entry in self.0.read_dir_utf8()? {
+            match entry? {
+                entry if [LOCK, LAUNCH, OUTCOME].contains(&entry.file_name()) => continue,
+                entry if entry.path().is_dir() => if_present(fs::remove_dir_all(entry.path()))?,
+                entry => if_present(fs::remove_file(entry.path()))?,
+            };
+        }
+        Ok(())
+    }
+
     /// A damaged file is as good as a missing one: neither is ever taken as proof.
     fn read<T: DeserializeOwned>(&self, name: &str) -> io::Result<Option<T>> {
         let content = if_present(fs::read(self.0.join(name)))?;

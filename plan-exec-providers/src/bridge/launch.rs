@@ -26,7 +26,7 @@ pub(super) struct Launch {
     pub operation: OperationId,
     pub digest: Digest,
     pub directory: Directory,
-    /// `None` if the request named no worktree, which the supervisor refuses.
+    /// `None` if the request takes no claim, or named no worktree, which the supervisor refuses.
     pub claims: Option<Claims>,
     pub launcher: ProcessIdentity,
     pub pid_namespace: Option<u64>,
@@ -57,7 +57,7 @@ pub(super) fn launch(
         operation: request.operation.clone(),
         digest: request.digest(),
         directory: Directory::of(home, &request.run, &request.operation),
-        claims: Claims::on(&request.directory)?,
+        claims: if request.takes_claim() { Claims::on(&request.directory)? } else { None },
         launcher: system::identity()?,
         pid_namespace: system::pid_namespace()?,
     };

@@ -29,6 +29,7 @@ mod claim;
 mod departures;
 mod directory;
 mod executable;
+mod journal;
 mod launch;
 mod notes;
 mod operation;

@@ -71,6 +71,9 @@ fn detach() -> io::Result<()> {
 }
 
 fn stake(launch: &Launch, request: &Request) -> Result<Stake, String> {
+    if !request.takes_claim() {
+        return Ok(Stake::NONE);
+    }
     let worktree = &request.directory;
     let claims = launch.claims.as_ref().ok_or_else(|| {
         format!(

@@ -1,0 +1,12 @@
+//! Stories of forks of the real binary, with small `sh` scripts for agents.
+
+#![allow(clippy::unwrap_used)]
+
+mod crashes;
+mod creating;
+mod ending;
+mod inbox;
+mod steering;
+#[path = "../support/mod.rs"]
+mod support;
+mod world;
