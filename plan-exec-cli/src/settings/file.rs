@@ -71,9 +71,27 @@ fn explain(path: &Utf8Path, text: &str, error: &Error) -> Failure {
         table if table == "a map" || table.starts_with("struct ") => {
             "write a table, with its name in [brackets] and its keys below"
         }
-        _ => return at(path, text, span, message, ""),
+        _ => {
+            let cure = cure_for_look_alikes(text, span.start);
+            return at(path, text, span, message, cure);
+        }
     };
     at(path, text, span, found, cure)
+}
+
+/// Text pasted from a web page looks right, so the parser's words alone would puzzle.
+fn cure_for_look_alikes(text: &str, offset: usize) -> &'static str {
+    match text.lines().nth(line_of(text, offset) - 1).unwrap_or_default() {
+        line if line.contains('\u{a0}') => "this line has a no-break space; type a plain one",
+        line if line.contains(['“', '”', '‘', '’']) => {
+            "this line has curly quotes; type straight ones"
+        }
+        _ => "",
+    }
+}
+
+fn line_of(text: &str, offset: usize) -> usize {
+    1 + text.bytes().take(offset).filter(|&byte| byte == b'\n').count()
 }
 
 fn cure_for_key(key: &str, known: &[&str]) -> String {
@@ -91,7 +109,7 @@ fn cure_for_key(key: &str, known: &[&str]) -> String {
 }
 
 fn at(path: &Utf8Path, source: &str, span: Range<usize>, message: &str, cure: &str) -> Failure {
-    let line = 1 + source.bytes().take(span.start).filter(|&byte| byte == b'\n').count();
+    let line = line_of(source, span.start);
     let shown = Annotation { severity: Severity::Error, line, span, message, cure };
     let joint = if cure.is_empty() { "" } else { "; " };
     Failure::refused(format!("{path}:{line}: {message}{joint}{cure}"))

@@ -32,6 +32,7 @@ fn a_fault_names_the_file_the_line_and_the_cure() {
         "[limits]\ntask_attempts = 0",
         "agent = claude",
         "agent = “claude”",
+        "agent\u{a0}= 'claude'",
         "agent = 'mine'\nagent = 'mine'",
         "agent = 'mien'",
         "agents.mine.command = ['no-such-program']",
