@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use plan_exec_core::config::AgentKind;
-use plan_exec_providers::agent::find_on_path;
+use plan_exec_providers::agent::{find_on_path, install_hint};
 use serde::Serialize;
 
 use crate::exit::{Failure, Result};
@@ -31,12 +31,10 @@ impl Tool {
         let install = match name {
             "git" if cfg!(target_os = "macos") => Some("xcode-select --install"),
             "git" => Some("sudo apt install git"),
-            "claude" => Some("npm install -g @anthropic-ai/claude-code"),
-            "codex" => Some("npm install -g @openai/codex"),
-            "pi" => Some("npm install -g @earendil-works/pi-coding-agent"),
-            "opencode" => Some("npm install -g opencode-ai"),
-            "gemini" => Some("npm install -g @google/gemini-cli"),
-            _ => None,
+            _ => AgentKind::CLIS
+                .iter()
+                .find(|(cli, _)| *cli == name)
+                .and_then(|(_, kind)| install_hint(kind)),
         };
         Self { name: name.to_owned(), path: find_on_path(name), install }
     }

@@ -19,6 +19,7 @@ use crate::commands::Answers;
 use crate::console::{Console, Text};
 use crate::context::Context;
 use crate::exit::{Exit, Result};
+use crate::settings::billing_warnings;
 use crate::tools::Tool;
 use crate::view;
 
@@ -63,8 +64,9 @@ impl Order {
             Self::Review { directory, base, fix, config } => {
                 engine.review(Review { directory, base, isolation: isolation(fix), config }).await
             }
-        };
-        Ok(Drive { controller: controller?, interrupt, progress, console })
+        }?;
+        billing_warnings(controller.run().config()).iter().for_each(|it| console.warn(it));
+        Ok(Drive { controller, interrupt, progress, console })
     }
 }
 

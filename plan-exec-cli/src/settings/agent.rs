@@ -1,9 +1,12 @@
-//! Whether the agents that the settings name are on this machine.
+//! Whether the agents that the settings name are on this machine, and who pays for them.
+
+use std::collections::BTreeSet;
 
 use camino::Utf8Path;
 use plan_exec_core::config::{Agent, AgentKind, Config, ConfigError};
 use plan_exec_core::operation::Role;
 use plan_exec_core::plan::Plan;
+use plan_exec_providers::agent::billing_variables;
 use rustix::fs::Access;
 
 use super::Settings;
@@ -49,6 +52,20 @@ impl Settings {
             _ => Err(cannot_start(&format!("there is no program at {path}; check the config"))),
         }
     }
+}
+
+/// A warning for each variable that would move an agent's work from a subscription to a bill.
+pub(crate) fn billing_warnings(config: &Config) -> BTreeSet<String> {
+    // A task may ask for any profile, so all of them count.
+    let profiles = config.profiles.keys().map(String::as_str).chain([Role::Worker.as_str()]);
+    let of_profiles = profiles.flat_map(|name| config.choose(name)).map(|choice| choice.agent);
+    let agents = config.cast(None).into_iter().flatten().flatten().chain(of_profiles);
+    let warnings = agents.flat_map(|Agent { name, kind, .. }| {
+        billing_variables(&kind).into_iter().map(move |variable| {
+            format!("{variable} is set, so {name} may bill by use; to use a subscription, unset it")
+        })
+    });
+    warnings.collect()
 }
 
 fn program_of(agent: &Agent) -> Option<&str> {

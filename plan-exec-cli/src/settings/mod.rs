@@ -9,6 +9,7 @@ use etcetera::base_strategy::{BaseStrategy, Xdg};
 use plan_exec_core::config::Config;
 use toml::{Table, Value};
 
+pub(crate) use self::agent::billing_warnings;
 pub(crate) use self::flags::Flags;
 use crate::context::Context;
 use crate::exit::{Failure, Result};

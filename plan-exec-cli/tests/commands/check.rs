@@ -12,7 +12,17 @@ fn a_valid_plan_shows_its_work_its_checks_and_the_boxes_outside() {
     let plan = format!("{TWO_TASKS}- [x] Wave\n\n## After merging\n- [ ] Tell the team\n");
     let sandbox = project_with(&plan, DILIGENT);
     sandbox.write(".plan-exec.toml", "checks = ['touch ran']");
-    assert_seen!(sandbox, transcript(&sandbox, &[&["check", PLAN], &["check", PLAN, "--json"]]));
+    assert_seen!(sandbox, transcript(&sandbox, &[&["check", PLAN]]));
+
+    let reading = sandbox.plan_exec(&["check", PLAN, "--json"]).exits(0).json();
+    let item = |text, checked, line| json!({ "text": text, "checked": checked, "line": line });
+    let items = [item("Write goodbye.txt", false, 10), item("Wave", true, 11)];
+    let second = json!({ "number": 2, "title": "Say goodbye", "line": 9, "items": items });
+    assert_eq!(reading["tasks"][1], second);
+    assert_eq!(reading["checks"], json!(["test -f README.md"]));
+    assert_eq!(reading["project_checks"], json!(["touch ran"]));
+    assert_eq!(reading["outside"], json!([item("Tell the team", false, 14)]));
+    assert_eq!(reading["diagnostics"], json!([]));
     assert!(!sandbox.state.exists() && !sandbox.repo.join("ran").exists());
 }
 

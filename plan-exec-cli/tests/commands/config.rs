@@ -133,6 +133,18 @@ fn with_no_agent_named_the_first_on_the_path_is_taken_and_only_doctor_asks_its_v
 }
 
 #[test]
+fn a_key_that_would_move_billing_is_named_and_never_shown() {
+    let sandbox = project(DILIGENT);
+    sandbox.install("claude", "exit 1");
+    let run = |agent| {
+        let mut run = sandbox.command(&[PLAN, "--agent", agent]);
+        Output::of(run.env("ANTHROPIC_API_KEY", "dummy-key"))
+    };
+    run("mine").exits(0).never_says("ANTHROPIC_API_KEY");
+    run("claude").says("warning: ANTHROPIC_API_KEY is set").never_says("dummy-key");
+}
+
+#[test]
 fn a_missing_git_is_named_with_its_cure() {
     let sandbox = project(DILIGENT);
     sandbox.sh("rm ../bin/git");
