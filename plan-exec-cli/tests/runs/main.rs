@@ -1,13 +1,46 @@
 //! Stories of whole runs of the real binary, with small `sh` scripts for agents.
 
+#![allow(clippy::unwrap_used)]
+
+/// Asserts that a text holds some words, and shows it if not.
+macro_rules! assert_contains {
+    ($text:expr, $words:expr) => {{
+        let (text, words) = (&$text, &$words);
+        assert!(text.contains(&words[..]), "expected {words:?} in\n{text}");
+    }};
+}
+
+/// The opposite.
+macro_rules! assert_lacks {
+    ($text:expr, $words:expr) => {{
+        let (text, words) = (&$text, &$words);
+        assert!(!text.contains(&words[..]), "did not expect {words:?} in\n{text}");
+    }};
+}
+
+mod project;
 #[path = "../support/mod.rs"]
 mod support;
 
-#[test]
-fn the_sandbox_hides_this_machine_s_agents() {
-    let found =
-        support::Sandbox::new().sh("for name in claude codex pi opencode gemini plan-exec; do
-             if command -v $name >/dev/null; then echo $name; fi
-         done");
-    assert_eq!(found, "plan-exec");
-}
+mod branch_reviews;
+mod checks;
+mod commits;
+mod completion;
+mod control;
+mod crashes;
+mod fixes;
+mod fusion;
+mod history;
+mod plan_edits;
+mod processes;
+mod prompts;
+mod providers;
+mod qa;
+mod reads;
+mod registry;
+mod reviews;
+mod starting;
+#[cfg(target_os = "linux")]
+mod storm;
+mod waivers;
+mod worktrees;

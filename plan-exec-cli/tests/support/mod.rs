@@ -20,7 +20,7 @@ pub(crate) const PLAN_EXEC: &str = env!("CARGO_BIN_EXE_plan-exec");
 
 /// The only programs of this machine that a test can find by name, so none can start a real agent.
 const TOOLS: &str = "awk basename cat chmod cksum cmp cp cut dirname env find git grep head kill ln \
-                     ls mkdir mkfifo mv nohup perl ps rm rmdir sed sh sleep sort tail touch tr \
+                     ls mkdir mkfifo mv nohup perl ps rm rmdir script sed sh sleep sort tail touch tr \
                      uname wc yes";
 
 const GIT_CONFIG: &str = "\
