@@ -5,12 +5,13 @@ mod tests;
 
 use std::time::Duration;
 
-use camino::Utf8PathBuf;
+use camino::{Utf8Path, Utf8PathBuf};
 use jiff::civil::{DateTime, Time};
 use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp};
 use plan_exec_core::operation::{Ending, Fault, Usage};
 use serde::Deserialize;
+use serde_json::json;
 
 use super::faults::{self, after};
 use super::{Adapter, Invocation, Setting, Transcript, parse};
@@ -82,6 +83,7 @@ impl Adapter for Codex {
         let invocation = Invocation::of(["codex", "exec", "--json"])
             .option("-c", SETTINGS)
             .args(if setting.writes() { WRITER } else { READER })
+            .option("-c", (!setting.writes()).then(|| distrust(setting.worktree)))
             .option("--add-dir", &directories)
             .option("--model", call.model.as_ref())
             .option("-c", effort)
@@ -203,6 +205,12 @@ fn item_completed(item: &Item, transcript: &mut Transcript) {
 
 fn is_tool(item: &Item) -> bool {
     !matches!(&*item.kind, "agent_message" | "reasoning" | "todo_list" | "error")
+}
+
+/// A trusted project's own settings start servers outside the sandbox.
+fn distrust(worktree: &Utf8Path) -> String {
+    // A JSON string is also one of TOML's.
+    format!(r#"projects={{{}={{trust_level="untrusted"}}}}"#, json!(worktree))
 }
 
 /// Where package managers keep their downloads, and a build directory that the user has moved.
