@@ -61,9 +61,10 @@ impl Ids {
                 continue;
             }
             if has_effect {
-                // As prose, it would join the text above it.
+                // As prose, it would join the text above it, or make a heading with a rule below.
                 if line.bullets == 0 {
                     revision.insert(line.number, String::new());
+                    revision.insert(line.number + 1, String::new());
                 }
                 revision.replace(line, format!("{}Originally: {}", line.prefix(), line.body));
                 revision.report(line.number, "made this line prose, as it would now be misread");

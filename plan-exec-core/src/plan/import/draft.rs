@@ -41,6 +41,9 @@ impl<'a> Page<'a> {
     }
 }
 
+/// Reads a page, and reports every edit that it asks for.
+pub(super) type Step<'a> = &'a dyn Fn(&Page<'_>, &mut Revision);
+
 /// Edits to a [`Page`], by line number. A number past the last line stands for the end.
 #[derive(Default)]
 pub(super) struct Revision {
@@ -121,13 +124,17 @@ impl<'s> Draft<'s> {
         parse::read(&self.text).map_err(|limit| self.past(limit))
     }
 
-    /// Has `step` read the draft, and makes the edits that it asks for.
-    pub(super) fn revise(
-        &mut self,
-        step: impl FnOnce(&Page<'_>, &mut Revision),
-    ) -> Result<(), NotImportable> {
-        let mut revision = Revision::default();
-        step(&Page::of(&self.text).map_err(|limit| self.past(limit))?, &mut revision);
+    /// Has each of `steps` in turn read the draft, and makes the edits that it asks for.
+    pub(super) fn revise(&mut self, steps: &[Step<'_>]) -> Result<(), NotImportable> {
+        let page = Page::of(&self.text).map_err(|limit| self.past(limit))?;
+        // The page serves until a step changes something.
+        let first_change = steps.iter().enumerate().find_map(|(index, step)| {
+            let mut revision = Revision::default();
+            step(&page, &mut revision);
+            (!revision.changes.is_empty()).then(|| (revision, &steps[index + 1..]))
+        });
+        drop(page);
+        let Some((mut revision, rest)) = first_change else { return Ok(()) };
 
         for change in std::mem::take(&mut revision.changes) {
             self.changes.push(ImportChange { line: self.origin(change.line), ..change });
@@ -135,7 +142,7 @@ impl<'s> Draft<'s> {
         let (text, origins) = revision.apply(&self.text);
         self.text = text;
         self.ancestry.push(origins);
-        Ok(())
+        if rest.is_empty() { Ok(()) } else { self.revise(rest) }
     }
 
     /// The line of the source that `line` of the draft is, or stands before.

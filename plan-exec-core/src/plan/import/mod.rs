@@ -150,14 +150,11 @@ pub(super) fn flag_importable(source: &str, diagnostics: &mut [Diagnostic]) {
 
 fn convert(source: &str) -> Result<(Plan, Draft<'_>), NotImportable> {
     let mut draft = Draft::new(source);
-    draft.revise(fences::mend)?;
-    draft.revise(marks::mend_typos)?;
-    draft.revise(layout::lay_out)?;
+    draft.revise(&[&fences::mend, &marks::mend_typos, &layout::lay_out])?;
     let mut contents = draft.read()?;
-    if !contents.is_valid() {
-        draft.revise(|page, revision| {
-            layout::dismiss_look_alikes(page, &contents.tasks, revision)
-        })?;
+    if !contents.is_valid() && !contents.tasks.is_empty() {
+        let tasks = &contents.tasks;
+        draft.revise(&[&|page, revision| layout::dismiss_look_alikes(page, tasks, revision)])?;
         contents = draft.read()?;
     }
     if contents.is_valid() {
