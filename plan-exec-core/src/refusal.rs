@@ -1,6 +1,7 @@
 use camino::Utf8PathBuf;
 
 use crate::config::ConfigError;
+use crate::fork::ForkId;
 use crate::id::{BranchName, RunId};
 use crate::liveness::Verdict;
 use crate::plan::{InvalidPlan, NotImportable};
@@ -66,6 +67,8 @@ pub enum Refusal {
         "branch {0} holds an unfinished run of this plan; run it with --worktree, or delete the branch"
     )]
     UnfinishedBranch(BranchName),
+    #[error("fork {0} is writing in this checkout; see `plan-exec fork wait {0}`, or cancel it")]
+    ForkIsWriting(ForkId),
     #[error("there is no run {0}; `plan-exec status --all` lists them")]
     NoSuchRun(String),
     #[error("several runs fit ({}); name one", text::some_of(.0))]

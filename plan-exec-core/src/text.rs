@@ -80,9 +80,28 @@ pub fn some_of(names: &[impl AsRef<str>]) -> String {
     }
 }
 
+/// A title as part of a file or branch name: `add-login` for `2027-01-02-Add login`.
+pub fn slug(title: &str) -> String {
+    let words = title.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
+    let words = words.skip_while(|word| word.bytes().all(|byte| byte.is_ascii_digit()));
+    let mut slug = words.collect::<Vec<_>>().join("-").to_ascii_lowercase();
+    slug.truncate(40);
+    match slug.trim_end_matches('-') {
+        "" => "plan".to_owned(),
+        slug => slug.to_owned(),
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn any_title_gives_a_name_that_git_takes() {
+        assert_eq!(slug("2027-01-02-Add OAuth2 login"), "add-oauth2-login");
+        assert_eq!(slug("план *"), "plan");
+        assert_eq!(slug("..a~b.lock"), "a-b-lock");
+    }
 
     #[test]
     fn colours_vanish_and_other_escapes_become_harmless() {

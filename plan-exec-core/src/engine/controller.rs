@@ -160,14 +160,16 @@ impl Controller {
     /// What was not saved is dropped, exactly as by a crash: the run asks for it again.
     async fn reload(&mut self) -> Result<bool, Error> {
         let id = self.session.run.id().clone();
-        let was_halted = self.session.run.halt().is_some();
+        let saved = self.session.stored.as_deref().and_then(|it| Run::from_record(it).ok());
+        let was_halted = saved.filter(|saved| saved.halt().is_some());
         let mut session = match Session::load(&self.engine, &id).await {
             Err(Error::Refused(Refusal::NoSuchRun(_))) => return Err(Error::LostLease(id)),
             loaded => loaded?,
         };
         if self.epoch.is_some_and(|epoch| epoch != session.run.lease.epoch()) {
             // A controller that was only seeing a halted run to its rest has lost nothing.
-            return if was_halted { Ok(false) } else { Err(Error::LostLease(id)) };
+            self.session.run = was_halted.ok_or(Error::LostLease(id))?;
+            return Ok(false);
         }
         session.shelf = mem::take(&mut self.session.shelf);
         if *session.run.standing() != Standing::Cancelling && session.run.finished_at().is_none() {

@@ -47,7 +47,7 @@ impl Engine {
                 };
                 Found::Surveyed(Survey { checkout, changes })
             }
-            Errand::Stage(sieve) => {
+            Errand::Stage { sieve, .. } => {
                 let (include, exclude) = sieve.to_stage(&repository.changes(worktree).await?);
                 Found::Staged(repository.stage(writer, &include, &exclude).await?)
             }

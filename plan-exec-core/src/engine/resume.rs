@@ -189,7 +189,10 @@ impl Engine {
         }
         for Claim { operation, .. } in self.standing_claims(worktree).await? {
             if !run.operations().any(|own| own.tracked.id == operation.id) {
-                return Err(Refusal::CheckoutClaimed { other: operation.run }.into());
+                let fork = operation.run.as_str().parse().map(Refusal::ForkIsWriting);
+                return Err(fork
+                    .unwrap_or(Refusal::CheckoutClaimed { other: operation.run })
+                    .into());
             }
         }
         Ok(())

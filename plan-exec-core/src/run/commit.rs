@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::briefing::Job;
-use super::site::Scope;
+use super::site::{Author, Scope};
 use super::step::{Answer, Context, Flow, Slot, Survey, Want};
 use super::{Halt, Sieve, Trailers};
 use crate::id::{CommitId, TreeId};
@@ -136,6 +136,7 @@ impl Committing {
             }
             let unchecked = rewritten || first.tree != self.tree;
             if unchecked && self.may_restage && head == first {
+                cx.site.author = Author::Agent(Some(first.id));
                 cx.fold("a commit whose files a hook changed");
                 return Ok(Some(Committed::Rewritten));
             }

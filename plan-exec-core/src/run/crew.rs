@@ -93,10 +93,13 @@ impl Crew {
         }
     }
 
-    /// Lets every lane go on after a rest.
-    pub(super) fn resume(&mut self, plan: Option<&PlanChoice>) {
+    /// Lets the lanes go on after a rest. Those that are held stay so unless the user `has_answered`
+    /// them, which resuming after a crash or a pause does not.
+    pub(super) fn resume(&mut self, has_answered: bool, plan: Option<&PlanChoice>) {
         for lane in &mut self.0 {
-            if let State::Held(halt) = &lane.state {
+            if let State::Held(halt) = &lane.state
+                && has_answered
+            {
                 if halt.refills() {
                     lane.desk.stage.change_mut().into_iter().for_each(Change::refill);
                 }

@@ -4,6 +4,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::briefing::Job;
+use super::change::Change;
 use super::operations::Operations;
 use super::site::{Author, Post, Readiness, Scope};
 use super::stage::Stage;
@@ -94,7 +95,10 @@ impl Desk {
                 Some(Errand::Commit { tree: tree.clone(), message: message.clone() })
             }
             Want::Survey => Some(Errand::Survey),
-            Want::Stage(scope) => Some(Errand::Stage(self.sieve(scope, book, shelf))),
+            Want::Stage(scope) => Some(Errand::Stage {
+                sieve: self.sieve(scope, book, shelf),
+                again: self.stage.change().is_some_and(Change::is_restaged),
+            }),
             Want::Diff { from, to } => Some(Errand::Diff {
                 from: from.clone(),
                 to: to.as_ref().unwrap_or(&self.site.tree).clone(),

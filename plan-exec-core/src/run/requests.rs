@@ -135,6 +135,7 @@ impl Run {
             self.book.config.can_cap_cost()?;
             self.book.config.max_cost = max_cost;
         }
+        let answers_lanes = self.halt().is_some_and(Halt::concerns_one_task);
         if let Standing::Halted(halt) = &self.standing {
             if halt.refills() {
                 self.book.interruptions = 0;
@@ -153,7 +154,7 @@ impl Run {
         if let (Some(record), Some(digest)) = (&mut self.book.plan, users_copy) {
             record.users_copy = UsersCopy::Known(digest);
         }
-        self.crew.resume(plan.as_ref());
+        self.crew.resume(answers_lanes, plan.as_ref());
         self.main.site.allow(Permit { adopt_branch, plan, mends: 0 });
         Ok(())
     }

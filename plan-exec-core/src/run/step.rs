@@ -79,20 +79,41 @@ pub(crate) enum PlanFile {
 /// Work on the repository that a run needs from the engine. Each is quick and safe to repeat.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) enum Errand {
-    Build { copy: Vec<String> },
+    Build {
+        copy: Vec<String>,
+    },
     Chore(Chore, Sieve),
-    Inspect { plan: Option<Utf8PathBuf> },
+    Inspect {
+        plan: Option<Utf8PathBuf>,
+    },
     Survey,
-    Stage(Sieve),
-    Commit { tree: TreeId, message: String },
-    Diff { from: CommitId, to: TreeId, without: Vec<Utf8PathBuf> },
+    /// Staging `again` wipes out the sign that a check or hook rewrote files.
+    Stage {
+        sieve: Sieve,
+        again: bool,
+    },
+    Commit {
+        tree: TreeId,
+        message: String,
+    },
+    Diff {
+        from: CommitId,
+        to: TreeId,
+        without: Vec<Utf8PathBuf>,
+    },
 }
 
 impl Errand {
     /// Whether the record must be saved first. If a crash wipes out the memory of any other errand,
     /// the run simply asks again.
     pub(crate) fn must_be_on_record(&self) -> bool {
-        matches!(self, Self::Build { .. } | Self::Chore(..) | Self::Commit { .. })
+        matches!(
+            self,
+            Self::Build { .. }
+                | Self::Chore(..)
+                | Self::Commit { .. }
+                | Self::Stage { again: true, .. }
+        )
     }
 }
 

@@ -8,6 +8,7 @@ use crate::engine::{Engine, Error};
 use crate::id::{BranchName, CommitId, RunId};
 use crate::ports::{Place, Source};
 use crate::run::PlanRecord;
+use crate::text::slug;
 
 pub(super) const BRANCH_PREFIX: &str = "plan-exec";
 
@@ -65,29 +66,5 @@ impl Engine {
             candidate.set_file_name(format!("{stem}-{number}{extension}"));
         }
         Ok(candidate)
-    }
-}
-
-/// `add-login` for `2027-01-02-Add login`.
-fn slug(title: &str) -> String {
-    let words = title.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
-    let words = words.skip_while(|word| word.bytes().all(|byte| byte.is_ascii_digit()));
-    let mut slug = words.collect::<Vec<_>>().join("-").to_ascii_lowercase();
-    slug.truncate(40);
-    match slug.trim_end_matches('-') {
-        "" => "plan".to_owned(),
-        slug => slug.to_owned(),
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::slug;
-
-    #[test]
-    fn any_title_gives_a_name_that_git_takes() {
-        assert_eq!(slug("2027-01-02-Add OAuth2 login"), "add-oauth2-login");
-        assert_eq!(slug("план *"), "plan");
-        assert_eq!(slug("..a~b.lock"), "a-b-lock");
     }
 }

@@ -160,6 +160,10 @@ impl Change {
         self.turn.as_ref()
     }
 
+    pub(super) fn is_restaged(&self) -> bool {
+        self.restaged != Restaged::default()
+    }
+
     pub(super) fn document(&self) -> Option<&Digest> {
         self.draft.as_ref()
     }

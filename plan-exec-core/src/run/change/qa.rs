@@ -99,7 +99,7 @@ impl Qa {
 
     /// Returns whether QA can simply be dropped, because nothing has run.
     pub(super) fn reenter(&mut self) -> bool {
-        if let Step::Read(_) = self.step {
+        if let Step::Read(_) | Step::Compare = self.step {
             self.step = Step::Survey;
         }
         self.step == Step::Diff
@@ -116,9 +116,13 @@ impl Qa {
                 self.step = Step::Compare;
             }
             Answer::Staged(tree) if tree == self.tree => return Some(self.assurance()),
-            Answer::Surveyed(_) | Answer::Staged(_) => {
+            Answer::Surveyed(survey) => {
+                if cx.site.permit.is_none() {
+                    cx.site.blame_agent(&survey.checkout);
+                }
                 return Some(Assurance::Meddled(self.tree.clone()));
             }
+            Answer::Staged(_) => return Some(Assurance::Meddled(self.tree.clone())),
             Answer::Inspected(_) | Answer::Committed(_) => {}
         }
         None

@@ -178,6 +178,13 @@ impl Site {
         )
     }
 
+    /// Notes that any commits after the tip are not the user's, in case taking them off fails.
+    pub(super) fn blame_agent(&mut self, checkout: &Checkout) {
+        if let Checkout::Present(Head { lineage: Lineage::Ahead { head, .. }, .. }) = checkout {
+            self.author = Author::Agent(Some(head.id.clone()));
+        }
+    }
+
     pub(super) fn sieve(&self, book: &Book) -> Sieve {
         Sieve::new(self.litter.clone(), book.sealed_paths())
     }
@@ -258,10 +265,6 @@ impl Context<'_> {
     }
 
     pub(super) fn queue(&mut self, chore: Chore) {
-        if let Chore::Fold { .. } | Chore::SetAside { .. } = chore {
-            // If the chore fails, what it was to take off the branch must not pass for the user's.
-            self.site.author = Author::Agent(None);
-        }
         self.plan_file_may_change();
         self.site.chores.push_back(chore);
     }

@@ -179,6 +179,9 @@ impl Round {
             cx.site.is_at_tip(&survey.checkout) || user_committed(head, &bench, cx.site);
         if !head_is_fine || !changes.is_empty() {
             let what = if changes.is_empty() { "HEAD".to_owned() } else { tidy::name(&changes) };
+            if !cx.site.place.is_in_place() && !head_is_fine {
+                cx.site.blame_agent(&survey.checkout);
+            }
             return self.void(what, cx).map(|()| None);
         }
 
