@@ -57,12 +57,17 @@ pub(crate) struct Failure {
     /// What people see in place of the bare message.
     shown: Option<Text>,
     /// What scripts get beside the message.
-    fields: Map<String, Value>,
+    fields: Box<Map<String, Value>>,
 }
 
 impl Failure {
     pub(crate) fn refused(message: impl Display) -> Self {
-        Self { exit: Exit::Refused, message: message.to_string(), shown: None, fields: Map::new() }
+        Self {
+            exit: Exit::Refused,
+            message: message.to_string(),
+            shown: None,
+            fields: Box::default(),
+        }
     }
 
     pub(crate) fn failed(message: impl Display) -> Self {
