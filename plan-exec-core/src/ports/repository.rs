@@ -32,6 +32,13 @@ pub trait Repository: Send + Sync {
     /// The local branches whose names begin with `prefix`.
     async fn branches(&self, root: &Utf8Path, prefix: &str) -> Result<Vec<Branch>, PortError>;
 
+    /// For each worktree that is on record and gone, a path under which
+    /// [`Bridge::claims`](super::Bridge::claims) still finds its claims.
+    async fn deleted_worktrees(&self, root: &Utf8Path) -> Result<Vec<Utf8PathBuf>, PortError> {
+        let _ = root;
+        Ok(Vec::new())
+    }
+
     /// At most `limit` commits from `from` along first parents, newest first.
     async fn log(
         &self,

@@ -67,6 +67,9 @@ impl Claims {
     /// `None` if `worktree` is not one.
     pub(super) fn on(worktree: &Utf8Path) -> io::Result<Option<Self>> {
         let git_dir = crate::git::git_dir(worktree).map_err(io::Error::other)?;
+        // Of a deleted worktree, the git directory is all that can be named.
+        let git_dir =
+            git_dir.or_else(|| worktree.join("gitdir").is_file().then(|| worktree.to_owned()));
         Ok(git_dir.map(|git_dir| Self(git_dir.join("plan-exec-claims"))))
     }
 

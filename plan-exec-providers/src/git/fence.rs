@@ -4,7 +4,7 @@
 //! git that it leaves behind still holds the lock, and the next controller waits for it.
 
 use std::collections::BTreeMap;
-use std::fs;
+use std::fs::{self, File};
 use std::io::{self, Seek, SeekFrom};
 use std::os::unix::fs::FileExt;
 use std::process::Command;
@@ -119,15 +119,20 @@ impl Turn {
 
     /// A git that may write, with nothing to read.
     pub(super) fn command(&self, directory: &Utf8Path) -> Result<Command> {
-        self.reading_from(directory, SeekFrom::End(0))
+        Ok(self.writing(directory, self.lock_at(SeekFrom::End(0))?))
     }
 
     /// A git that may write, with `input` to read. Run it before asking for another.
     pub(super) fn command_with(&self, directory: &Utf8Path, input: &[u8]) -> Result<Command> {
+        Ok(self.writing(directory, self.input(input)?))
+    }
+
+    /// The locked file, holding `input`, to be a git's standard input.
+    pub(super) fn input(&self, input: &[u8]) -> Result<File> {
         let file = self.lock.file();
         let written = file.write_all_at(input, 0).and_then(|()| file.set_len(input.len() as u64));
         written.doing(format_args!("write to the repository at {}", self.place.repository))?;
-        self.reading_from(directory, SeekFrom::Start(0))
+        self.lock_at(SeekFrom::Start(0))
     }
 
     /// Points the ref with this full name at `commit`, whatever it held.
@@ -171,11 +176,14 @@ impl Turn {
         self.command(root)?.args(["symbolic-ref", "-m", "plan-exec", "HEAD", &self.branch()]).run()
     }
 
-    fn reading_from(&self, directory: &Utf8Path, position: SeekFrom) -> Result<Command> {
-        let mut input = self.lock.file().try_clone().doing("hand the lock to git")?;
-        input.seek(position).doing("hand the lock to git")?;
+    fn lock_at(&self, position: SeekFrom) -> Result<File> {
+        let mut file = self.lock.file().try_clone().doing("hand the lock to git")?;
+        file.seek(position).map(|_| file).doing("hand the lock to git")
+    }
+
+    fn writing(&self, directory: &Utf8Path, lock: File) -> Command {
         let mut command = self.git.query(directory);
-        command.args(process::WRITING).stdin(input);
-        Ok(command)
+        command.args(process::WRITING).stdin(lock);
+        command
     }
 }

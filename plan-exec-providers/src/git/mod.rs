@@ -30,7 +30,8 @@ use async_trait::async_trait;
 use camino::{Utf8Path, Utf8PathBuf};
 use plan_exec_core::id::{CommitId, RefName, TreeId};
 use plan_exec_core::ports::{
-    Branch, Checkout, Commit, Diff, FileChange, Place, RawPath, Repository, Source, Writer,
+    Branch, Checkout, Commit, Diff, DirectCommit, FileChange, Place, RawPath, Repository, Source,
+    Writer,
 };
 
 pub use commit::commit_command;
@@ -147,6 +148,12 @@ impl Repository for Git {
         self.read(root, move |worktree| worktree.branches(&prefix)).await
     }
 
+    async fn deleted_worktrees(&self, root: &Utf8Path) -> Result<Vec<Utf8PathBuf>> {
+        let registrations = self.read(root, |worktree| worktree.layout.registrations()).await?;
+        let deleted = registrations.into_iter().filter(|it| !it.root.join(".git").exists());
+        Ok(deleted.map(|it| it.git_dir).collect())
+    }
+
     async fn log(&self, root: &Utf8Path, from: &CommitId, limit: usize) -> Result<Vec<Commit>> {
         let from = object_id(from.as_str())?;
         self.read(root, move |worktree| worktree.log(from, limit)).await
@@ -252,6 +259,20 @@ impl Repository for Git {
     async fn move_file(&self, writer: &Writer, from: &Utf8Path, to: &Utf8Path) -> Result<()> {
         let (from, to) = (from.to_owned(), to.to_owned());
         self.write(writer, move |_, worktree| files::rename(&worktree.root, &from, &to)).await
+    }
+
+    async fn commit_directly(
+        &self,
+        writer: &Writer,
+        tip: &CommitId,
+        tree: &TreeId,
+        message: &str,
+    ) -> Result<DirectCommit> {
+        let (tip, tree, message) = (object_id(tip.as_str())?, tree.clone(), message.to_owned());
+        self.write(writer, move |turn, worktree| {
+            commit::directly(turn, worktree, tip, &tree, &message)
+        })
+        .await
     }
 
     async fn stage(

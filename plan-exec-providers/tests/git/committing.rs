@@ -1,3 +1,5 @@
+use futures::executor::block_on;
+use plan_exec_core::ports::{DirectCommit, Repository};
 use std::fs;
 
 use plan_exec_core::operation::Work;
@@ -54,4 +56,33 @@ fn nothing_is_committed_to_a_repository_above_a_lost_worktree() {
     let sandbox = Sandbox::new();
     let inside = sandbox.source.join("src");
     assert_refused(commit_command(&inside, &sandbox.source, &sandbox.root), "no git worktree");
+}
+
+fn commit_directly(sandbox: &Sandbox) -> DirectCommit {
+    let tree = sandbox.stage(&["a"], &[]).unwrap();
+    block_on(sandbox.git.commit_directly(&sandbox.writer, &sandbox.tip(), &tree, "# Subject\n"))
+        .unwrap()
+}
+
+#[test]
+fn a_direct_commit_is_made_once() {
+    let sandbox = Sandbox::built();
+    sandbox.in_worktree("echo changed >a");
+    let DirectCommit::Made(commit) = commit_directly(&sandbox) else { panic!("it was not made") };
+    assert_eq!(commit.message, "# Subject\n");
+    assert_eq!(commit_directly(&sandbox), DirectCommit::Moved);
+    assert_eq!(sandbox.in_worktree("git rev-parse HEAD"), commit.id.as_str());
+}
+
+#[test]
+fn a_hook_or_signing_takes_an_operation() {
+    for setting in [
+        "mkdir -p .git/hooks; touch .git/hooks/commit-msg",
+        "git config core.hooksPath .husky",
+        "git config commit.gpgSign true; git config gpg.program true",
+    ] {
+        let sandbox = Sandbox::built();
+        sandbox.in_source(setting);
+        assert_eq!(commit_directly(&sandbox), DirectCommit::Declined, "{setting}");
+    }
 }

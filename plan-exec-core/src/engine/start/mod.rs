@@ -116,6 +116,7 @@ impl Engine {
 
         let source = &located.source;
         let (branch, head) = self.ready_to_commit(source).await?;
+        self.stop_strays(&located, &runs).await?;
         if let Some(trace) = self.find_trace(&located, &runs).await? {
             let id = self.recover(trace, &located, &runs, &start).await?;
             return self.take_over(&id, again).await;

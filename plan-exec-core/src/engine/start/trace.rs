@@ -10,7 +10,7 @@ use crate::engine::session::Session;
 use crate::engine::{Engine, Error};
 use crate::id::{BranchName, CommitId, RunId};
 use crate::plan::Plan;
-use crate::ports::{Branch, Place};
+use crate::ports::{Branch, Claim, Place};
 use crate::run::{Draft, Footprints, Inheritance, LANE_PREFIX, Opening, Run, Status};
 
 /// How many of the user's own commits may lie on top of ours.
@@ -69,6 +69,25 @@ impl Engine {
             }
         }
         Ok(None)
+    }
+
+    /// Ends what a lost run of this plan left running in a worktree that was deleted with its record.
+    /// Nothing that it does there can be used, and it would go on spending.
+    pub(super) async fn stop_strays(&self, located: &Located, known: &[Run]) -> Result<(), Error> {
+        for remains in self.repository.deleted_worktrees(&located.source.root).await? {
+            for Claim { operation, plan, .. } in self.standing_claims(&remains).await? {
+                let plan =
+                    plan.as_ref().and_then(|plan| plan.strip_prefix(&operation.directory).ok());
+                let is_lost = known.iter().all(|run| *run.id() != operation.run);
+                if is_lost
+                    && plan.is_some_and(|plan| located.covers(plan))
+                    && self.bridge.stop(&operation).await.is_ok()
+                {
+                    self.bridge.wait(&operation).await?;
+                }
+            }
+        }
+        Ok(())
     }
 
     async fn footprints(

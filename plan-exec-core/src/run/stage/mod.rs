@@ -44,6 +44,8 @@ pub(super) enum Stage {
     Crew(Option<Tidy>),
     /// Commit a wave's marker.
     Marker(Filing),
+    /// Put back any box that an earlier wave's worker ticked in this one.
+    NextWave,
     Review(Box<Round>),
     /// Commit what a set's verifier found.
     Gaps(Filing),
@@ -104,7 +106,9 @@ impl Stage {
             Self::Drafting(_) => "planning",
             Self::Plan(_) => "plan",
             Self::Baseline(_) => "baseline",
-            Self::Implementation(_) | Self::Crew(_) | Self::Marker(_) => "implementation",
+            Self::Implementation(_) | Self::Crew(_) | Self::Marker(_) | Self::NextWave => {
+                "implementation"
+            }
             Self::Gaps(_) => "gaps",
             Self::Review(round) => round.name(book),
             Self::Waive(_) => "waiver",
@@ -173,7 +177,7 @@ impl Stage {
             | Self::Gaps(filing)
             | Self::Archive(filing) => filing.want(book),
             Self::Drafting(drafting) => drafting.want(now),
-            Self::Baseline(None) => Want::Inspect,
+            Self::Baseline(None) | Self::NextWave => Want::Inspect,
             Self::Baseline(Some(gate)) => gate.want(Scope::Work),
             Self::Implementation(change) => change.want(now, &site.tip),
             Self::Review(round) => return round.wants(now, book, site),
@@ -214,7 +218,7 @@ impl Stage {
             Self::Finalize(finalize) => finalize.reenter(),
             Self::Waive(tidy) => tidy.reenter(),
             Self::Crew(look) => look.get_or_insert_default().reenter(),
-            Self::Statistics | Self::Complete => {}
+            Self::NextWave | Self::Statistics | Self::Complete => {}
         }
     }
 
@@ -257,6 +261,17 @@ impl Stage {
             Self::Marker(filing) => {
                 if filing.on(answer, cx)?.is_some() {
                     cx.close_wave();
+                    match cx.book.plan {
+                        Some(_) => *self = Self::NextWave,
+                        None => self.go_on(cx),
+                    }
+                }
+            }
+            Self::NextWave => {
+                if let Answer::Inspected(file) = answer
+                    && let Some(edit) = cx.read_plan(&file, None)?
+                {
+                    cx.write_plan(edit.plan, file.digest())?;
                     self.go_on(cx);
                 }
             }
