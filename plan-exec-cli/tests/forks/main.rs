@@ -6,6 +6,7 @@ mod crashes;
 mod creating;
 mod ending;
 mod inbox;
+mod progress;
 mod steering;
 #[path = "../support/mod.rs"]
 mod support;

@@ -11,5 +11,5 @@ mod usage;
 
 pub use outcome::{Conversation, Ending, Fault, Limit, Outcome};
 pub use request::{Access, AgentCall, Request, Role, Work};
-pub use step::{Action, Arguments, Step};
+pub use step::{Action, Step};
 pub use usage::{InvalidAmount, Usage, Usd};

@@ -4,11 +4,11 @@ use std::io::BufRead;
 use std::mem;
 
 use plan_exec_core::Timestamp;
-use plan_exec_core::operation::{Ending, Fault, Limit, Outcome};
+use plan_exec_core::operation::{Ending, Fault, Limit, Outcome, Role};
 use signal_hook::consts::SIGTERM;
 
 use super::faults::fault_message;
-use super::{Adapter, Note, NoteId, Outbox, Setting, Transcript, tally};
+use super::{Adapter, Entries, Note, NoteId, Outbox, Setting, Transcript, tally};
 
 /// A longer event is passed over. Only a tool's input or output grows so large, and no decoder
 /// needs those.
@@ -42,6 +42,7 @@ impl Dialogue {
         let call = setting.call;
         let earlier = call.conversation.as_ref().map(|earlier| earlier.total);
         let mut transcript = Transcript::after(earlier.unwrap_or_default());
+        transcript.minutes = matches!(call.role, Role::Fork(_)).then(Default::default);
         adapter.begin(setting, &mut transcript);
         Self {
             adapter,
@@ -95,6 +96,11 @@ impl Dialogue {
     /// The notes that the agent has answered for since the last call, and whether it took each.
     pub(crate) fn receipts(&mut self) -> Vec<(NoteId, bool)> {
         mem::take(&mut self.transcript.receipts)
+    }
+
+    /// What a fork's agent has said and done since the last call.
+    pub(crate) fn entries(&mut self) -> Option<Entries> {
+        self.transcript.minutes.as_mut().map(|minutes| mem::take(&mut minutes.entries))
     }
 
     pub(crate) fn outbox(&mut self) -> &mut Outbox {

@@ -33,6 +33,7 @@ mod faults;
 mod gemini;
 mod installation;
 mod invocation;
+mod minutes;
 mod note;
 #[cfg(feature = "opencode")]
 mod opencode;
@@ -57,6 +58,7 @@ use self::adapter::{Adapter, Setting, on, parse};
 pub(crate) use self::dialogue::{Dialogue, Progress};
 pub use self::installation::{billing_variables, find_on_path, install_hint};
 use self::invocation::Invocation;
+pub(crate) use self::minutes::Entries;
 pub(crate) use self::note::{Note, NoteId};
 pub(crate) use self::tail::Tail;
 pub(crate) use self::transcript::Outbox;

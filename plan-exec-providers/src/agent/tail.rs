@@ -1,7 +1,7 @@
 //! The end of a stream of any length, in flat memory.
 
 /// Keeps the last bytes that it was given.
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub(crate) struct Tail {
     bytes: Vec<u8>,
     limit: usize,

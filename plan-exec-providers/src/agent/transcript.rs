@@ -4,9 +4,11 @@ use std::collections::VecDeque;
 
 use jiff::SignedDuration;
 use plan_exec_core::Timestamp;
-use plan_exec_core::operation::{Conversation, Ending, Fault, Outcome, Usage};
+use plan_exec_core::operation::{Action, Conversation, Ending, Fault, Outcome, Usage};
 use serde::Serialize;
+use serde_json::Value;
 
+use super::minutes::Minutes;
 use super::{NoteId, Progress, Tail, tally};
 
 const MAX_DENIALS: usize = 20;
@@ -67,6 +69,8 @@ pub(super) struct Transcript {
     pub trouble: Option<(Fault, Timestamp)>,
     /// Notes that the agent has taken or declined, which their senders have yet to hear.
     pub receipts: Vec<(NoteId, bool)>,
+    /// Kept only for a fork.
+    pub minutes: Option<Minutes>,
 }
 
 impl Transcript {
@@ -86,19 +90,32 @@ impl Transcript {
             denials: Vec::new(),
             trouble: None,
             receipts: Vec::new(),
+            minutes: None,
         }
     }
 
     pub(super) fn is_doing(&mut self, what: &str) {
         self.doing = Some(one_line(what, MAX_LABEL_BYTES));
+        match (&mut self.minutes, what) {
+            (Some(minutes), "thinking") => minutes.step(self.now, Action::Thinking),
+            (Some(minutes), "message") => minutes.step(self.now, Action::Message),
+            _ => {}
+        }
     }
 
-    pub(super) fn uses_tool(&mut self, name: &str) {
+    pub(super) fn uses_tool(&mut self, name: &str, arguments: &Value) {
         self.is_doing(&format!("tool {name}"));
+        if let Some(minutes) = &mut self.minutes {
+            minutes.goes_on_after(self.reply.clone().into_text().text);
+            minutes.step(self.now, Action::tool(name, arguments));
+        }
     }
 
     /// The model has begun an answer, so whatever was wrong has passed.
     pub(super) fn begins_turn(&mut self) {
+        if let Some(minutes) = &mut self.minutes {
+            minutes.goes_on_after(self.reply.clone().into_text().text);
+        }
         self.turns = self.turns.saturating_add(1);
         self.trouble = None;
         self.advance(Progress::Working);

@@ -4,7 +4,8 @@
 
 use std::collections::VecDeque;
 use std::fs::File;
-use std::io::{self, BufRead, BufReader};
+use std::io::{self, BufRead, BufReader, Write};
+use std::os::unix::fs::OpenOptionsExt;
 
 use async_trait::async_trait;
 use blocking::unblock;
@@ -12,16 +13,43 @@ use camino::{Utf8Path, Utf8PathBuf};
 use plan_exec_core::id::RunId;
 use plan_exec_core::operation::Step;
 use plan_exec_core::ports::{Journal, PortError, Tracked};
+use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::LocalBridge;
+use super::claim::line;
 use super::directory::Directory;
-use crate::disk::{Doorbell, if_present};
+use crate::agent::Entries;
+use crate::disk::{Doorbell, if_present, ring};
 use crate::error::Doing;
 
 const REMARKS: &str = "remarks.jsonl";
 const STEPS: &str = "steps.jsonl";
 const BELL_PREFIX: &str = "listener-";
+
+/// A file that has grown past this takes no more.
+const MAX_FILE_BYTES: u64 = 16 * 1024 * 1024;
+
+/// The supervisor's side. No decision rests on a journal, so a failure stops nothing.
+pub(super) fn record(directory: &Directory, entries: Entries) {
+    let directory = directory.path();
+    if !entries.steps.is_empty() {
+        let _ = append(&directory.join(STEPS), &entries.steps);
+    }
+    if !entries.remarks.is_empty() && append(&directory.join(REMARKS), &entries.remarks).is_ok() {
+        let files = directory.read_dir_utf8().into_iter().flatten().flatten();
+        let bells = files.filter(|file| file.file_name().starts_with(BELL_PREFIX));
+        bells.for_each(|bell| ring(bell.path()));
+    }
+}
+
+fn append(path: &Utf8Path, entries: &[impl Serialize]) -> io::Result<()> {
+    let mut file = File::options().append(true).create(true).mode(0o600).open(path)?;
+    if file.metadata()?.len() > MAX_FILE_BYTES {
+        return Err(io::ErrorKind::FileTooLarge.into());
+    }
+    entries.iter().try_for_each(|entry| file.write_all(&line(entry)?))
+}
 
 impl LocalBridge {
     fn directory_of(&self, operation: &Tracked) -> Utf8PathBuf {

@@ -12,7 +12,7 @@ use serde_json::Value;
 
 use crate::{Timestamp, text};
 
-const MAX_ARGUMENT_BYTES: usize = 240;
+const MAX_SHOWN_BYTES: usize = 240;
 
 /// Only this much of a text is searched. It is far more than is shown, so the cut lays nothing bare.
 const MAX_SEARCHED_BYTES: usize = 16 * 1024;
@@ -40,12 +40,13 @@ pub enum Action {
     Thinking,
     /// It wrote a message.
     Message,
-    /// It called a tool.
+    /// It called a tool. [`Action::tool`] makes one.
+    #[non_exhaustive]
     Tool {
         /// The tool, by the agent's name for it.
         name: String,
         /// What the tool was given.
-        arguments: Arguments,
+        arguments: String,
     },
 }
 
@@ -55,27 +56,25 @@ impl fmt::Display for Action {
             Self::Thinking => f.write_str("thinking"),
             Self::Message => f.write_str("message"),
             Self::Tool { name, arguments } => {
-                f.write_str(format!("tool {name} {}", arguments.0).trim_end())
+                f.write_str(format!("tool {name} {arguments}").trim_end())
             }
         }
     }
 }
 
-/// A tool's arguments on one short line, without whatever has the shape of a secret.
-///
-/// A secret of no known shape stays, so this is no basis for an audit log.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Arguments(String);
-
-impl Arguments {
-    /// What may be shown of `arguments`.
-    pub fn of(arguments: &Value) -> Self {
-        let shown = match redacted(arguments) {
+impl Action {
+    /// A call of a tool, cut to one short line and without whatever has the shape of a secret.
+    ///
+    /// A secret of no known shape stays, so this is no basis for an audit log.
+    pub fn tool(name: &str, arguments: &Value) -> Self {
+        let arguments = match redacted(arguments) {
             Value::Null => String::new(),
             Value::String(text) => text,
             other => other.to_string(),
         };
-        Self(text::one_line(&shown, MAX_ARGUMENT_BYTES))
+        // Some agents name a call by its whole command line.
+        let name = text::one_line(&redacted_text(name), MAX_SHOWN_BYTES);
+        Self::Tool { name, arguments: text::one_line(&arguments, MAX_SHOWN_BYTES) }
     }
 }
 

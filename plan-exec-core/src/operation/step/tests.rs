@@ -3,7 +3,7 @@ use serde_json::json;
 use super::*;
 
 fn shown(arguments: Value) -> String {
-    Arguments::of(&arguments).0
+    Action::tool("any", &arguments).to_string().replacen("tool any ", "", 1)
 }
 
 #[test]
@@ -46,4 +46,12 @@ fn long_arguments_are_cut_only_after_their_secrets_are_gone() {
     let command = format!("{} https://me:{}@host\n\x1b[2J", "é".repeat(110), "hunter2".repeat(9));
     let shown = shown(json!(command.repeat(200)));
     assert!(shown.len() < 250 && shown.ends_with('…') && !shown.contains("me:"), "{shown}");
+}
+
+#[test]
+fn a_name_is_redacted_too() {
+    assert_eq!(
+        Action::tool("TOKEN=hunter2 make", &Value::Null).to_string(),
+        "tool TOKEN=[redacted] make"
+    );
 }

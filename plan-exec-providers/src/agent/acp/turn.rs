@@ -39,7 +39,7 @@ impl Turn {
             }
             SessionUpdate::ToolCall(call) => {
                 transcript.model_speaks();
-                transcript.uses_tool(&call.title);
+                transcript.uses_tool(&call.title, &call.raw_input.unwrap_or_default());
                 let edits = matches!(call.kind, ToolKind::Edit | ToolKind::Delete | ToolKind::Move);
                 if edits && !self.writes && self.open_edits.len() < MAX_OPEN_EDITS {
                     self.open_edits.push(call.tool_call_id.clone());

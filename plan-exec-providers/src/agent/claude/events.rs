@@ -40,6 +40,7 @@ pub(super) struct Block {
     pub kind: String,
     pub name: String,
     pub text: String,
+    pub input: serde_json::Value,
 }
 
 #[derive(Default, Deserialize)]

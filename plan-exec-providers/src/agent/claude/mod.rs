@@ -119,9 +119,9 @@ impl Claude {
         // Work in the background can wake it after a result.
         transcript.advance(Progress::Working);
         transcript.trouble = None;
-        for Block { kind, name, text } in event.message.content {
+        for Block { kind, name, text, input } in event.message.content {
             match &*kind {
-                "tool_use" => transcript.uses_tool(&name),
+                "tool_use" => transcript.uses_tool(&name, &input),
                 "text" if event.parent_tool_use_id.is_none() => {
                     transcript.is_doing("message");
                     transcript.replies(&text);

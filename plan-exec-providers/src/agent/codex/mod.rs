@@ -58,6 +58,7 @@ struct Item {
     kind: String,
     text: String,
     command: String,
+    changes: Option<serde_json::Value>,
     status: String,
 }
 
@@ -179,7 +180,8 @@ impl Codex {
 fn item_started(item: &Item, transcript: &mut Transcript) {
     if is_tool(item) {
         transcript.model_speaks();
-        transcript.uses_tool(&item.kind);
+        transcript
+            .uses_tool(&item.kind, item.changes.as_ref().unwrap_or(&item.command.as_str().into()));
     }
 }
 

@@ -55,6 +55,7 @@ struct Event {
     role: String,
     content: String,
     tool_name: String,
+    parameters: serde_json::Value,
     status: String,
     error: Error,
     stats: Option<Tokens>,
@@ -120,7 +121,7 @@ impl Adapter for Gemini {
             "message" if event.role == "assistant" => transcript.goes_on_replying(&event.content),
             "tool_use" => {
                 transcript.model_speaks();
-                transcript.uses_tool(&event.tool_name);
+                transcript.uses_tool(&event.tool_name, &event.parameters);
             }
             "tool_result" => {
                 let Error { kind, message } = event.error;

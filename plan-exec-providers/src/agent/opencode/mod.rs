@@ -140,9 +140,9 @@ impl Opencode {
 /// It reports a tool only once the tool has ended.
 fn tool_ended(part: Part, transcript: &mut Transcript) {
     let Part { tool, state, .. } = part;
-    transcript.uses_tool(&tool);
+    let object = state.input.command.or(state.input.file_path).unwrap_or_default();
+    transcript.uses_tool(&tool, &object.as_str().into());
     if REFUSALS.iter().any(|refusal| state.error.starts_with(refusal)) {
-        let object = state.input.command.or(state.input.file_path).unwrap_or_default();
         transcript.was_denied(&format!("{tool} {object}"));
     } else if let ("invalid", Some(missing)) = (&*tool, state.input.tool) {
         transcript.was_denied(&missing);

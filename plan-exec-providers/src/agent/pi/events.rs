@@ -96,6 +96,8 @@ impl From<Tokens> for Usage {
 #[serde(rename_all = "camelCase")]
 pub(super) struct ToolStart {
     pub tool_name: String,
+    #[serde(default)]
+    pub args: serde_json::Value,
 }
 
 #[derive(Deserialize)]

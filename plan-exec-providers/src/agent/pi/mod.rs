@@ -85,8 +85,8 @@ impl Adapter for Pi {
             "compaction_end" => {
                 on(line, |event: CompactionEnd| transcript.spends(event.result.usage.into()));
             }
-            "tool_execution_start" => on(line, |ToolStart { tool_name }| {
-                transcript.uses_tool(&tool_name);
+            "tool_execution_start" => on(line, |ToolStart { tool_name, args }| {
+                transcript.uses_tool(&tool_name, &args);
                 if !self.writes && !READING_TOOLS.contains(&&*tool_name) {
                     transcript.was_denied(&tool_name);
                 }

@@ -18,8 +18,8 @@ use super::job::Job;
 use crate::agent::{Progress, Tail};
 use crate::bridge::claim::Stake;
 use crate::bridge::directory::Directory;
-use crate::bridge::notes;
 use crate::bridge::survivors::{Search, Sweep};
+use crate::bridge::{journal, notes};
 use crate::host::system;
 
 /// How long an agent that has given its result may take to exit.
@@ -186,6 +186,7 @@ impl<'a> Watch<'a> {
             agent.dialogue.hear(said, Timestamp::now());
             agent.input.feed(agent.dialogue.outbox());
             notes::answer(self.directory, agent.dialogue.receipts());
+            journal::record(self.directory, agent.dialogue.entries().unwrap_or_default());
             if heard {
                 self.timer = Instant::now();
             }
