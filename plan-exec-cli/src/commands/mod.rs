@@ -7,6 +7,7 @@ mod demo;
 mod doctor;
 mod fork;
 mod logs;
+mod mcp;
 mod pause;
 mod resume;
 mod review;
@@ -51,6 +52,8 @@ pub(crate) enum Command {
     Review(review::Review),
     /// Hand a side task to an agent, and collect its report later
     Fork(fork::Fork),
+    /// Serve runs and forks to an agent, over the Model Context Protocol
+    Mcp(mcp::Mcp),
     /// Delete the records of old runs; worktrees and branches stay
     Cleanup(cleanup::Cleanup),
     /// Show the runs, what is installed, and how to get what is missing
@@ -82,6 +85,7 @@ impl Command {
             Self::Check(command) => command.execute(context).await,
             Self::Review(command) => command.execute(context).await,
             Self::Fork(command) => command.execute(context).await,
+            Self::Mcp(command) => command.execute(context),
             Self::Cleanup(command) => command.execute(context).await,
             Self::Doctor(command) => command.execute(context).await,
             Self::Demo(command) => command.execute(context).await,
