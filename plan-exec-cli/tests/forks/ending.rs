@@ -56,7 +56,7 @@ fn the_task_the_overlay_and_the_logs_are_gone_after_the_end() {
     let id = world.create(&[]);
     world.report(&id);
     let search = r#"find "$PLAN_EXEC_HOME" -type f -exec grep -l -e private-value -e 'entry point' {} + || :
-                    find "$PLAN_EXEC_HOME" -name output.log -o -name errors.log"#;
+                    find "$PLAN_EXEC_HOME" -name output.log -o -name errors.log || :"#;
     assert_eq!(world.sh(search), "");
     let status = world.fork(&["status", &id]).json();
     assert!(status["report"] == "Done." && status.get("activity").is_none(), "{status}");

@@ -4,7 +4,7 @@ use std::pin::pin;
 use std::{io, thread};
 
 use futures::channel::oneshot;
-use futures::future::{Either, select};
+use futures::future::{Either, pending, select};
 use plan_exec_core::fork::{Cursor, Forks, Owner};
 use rustix::event::{PollFd, PollFlags, poll};
 use serde_json::json;
@@ -36,7 +36,7 @@ impl Inbox {
             console.result(&json!({ "messages": messages }), || view::inbox(&messages));
             return Ok(());
         }
-        let mut reader_gone = reader_gone();
+        let mut reader_gone = pin!(reader_gone());
         while console.lost_output().is_none() {
             let next = pin!(forks.next_messages(owner, after));
             let Either::Left((messages, _)) = select(next, &mut reader_gone).await else { break };
@@ -50,14 +50,16 @@ impl Inbox {
 }
 
 /// A host that is killed must not leave this process waiting for a message that may never come.
-fn reader_gone() -> oneshot::Receiver<()> {
+async fn reader_gone() {
     let (gone, receiver) = oneshot::channel();
     thread::spawn(move || {
-        // Asked for no event, `poll` reports only that the other end is closed.
+        // Asked for no event, `poll` returns once the other end is closed, or if it cannot tell.
         let output = io::stdout();
         let mut watched = [PollFd::new(&output, PollFlags::empty())];
         let _ = rustix::io::retry_on_intr(|| poll(&mut watched, None));
-        gone.send(())
+        gone.send(watched[0].revents().intersects(PollFlags::ERR | PollFlags::HUP))
     });
-    receiver
+    if receiver.await != Ok(true) {
+        pending().await
+    }
 }

@@ -9,7 +9,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use jiff::civil::{DateTime, Time};
 use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp};
-use plan_exec_core::operation::{Ending, Fault, Usage};
+use plan_exec_core::operation::{Access, Ending, Fault, Role, Usage};
 use serde::Deserialize;
 use serde_json::json;
 
@@ -85,6 +85,8 @@ impl Adapter for Codex {
             .option("-c", SETTINGS)
             .args(if setting.writes() { WRITER } else { READER })
             .option("-c", (!setting.writes()).then(|| distrust(setting.worktree)))
+            // Such a fork may be outside a repository, where it has nothing to undo.
+            .args((call.role == Role::Fork(Access::Read)).then_some("--skip-git-repo-check"))
             .option("--add-dir", &directories)
             .option("--model", call.model.as_ref())
             .option("-c", effort)
