@@ -19,8 +19,8 @@ pub mod projection;
 #[cfg(feature = "store")]
 pub mod store;
 
-/// An engine for this machine, with its registry and worktrees in `home`, an absolute path, and
-/// a progress log in each worktree.
+/// An engine for this machine, with its registry and worktrees in `home`, an absolute path, a
+/// progress log in each worktree, and the hooks of each run's config.
 ///
 /// The program must call [`bridge::supervise_if_asked`] first in `main`.
 #[cfg(all(feature = "bridge", feature = "progress", feature = "store"))]
@@ -28,7 +28,7 @@ pub fn local_engine(home: &camino::Utf8Path) -> plan_exec_core::Engine {
     use std::sync::Arc;
 
     let (host, store) = (Arc::new(host::LocalHost), Arc::new(store::FileStore::new(home)));
-    plan_exec_core::Engine {
+    let engine = plan_exec_core::Engine {
         clock: host.clone(),
         files: host.clone(),
         host,
@@ -40,7 +40,10 @@ pub fn local_engine(home: &camino::Utf8Path) -> plan_exec_core::Engine {
             Arc::new(projection::Handoff),
         ],
         store,
-    }
+    };
+    #[cfg(feature = "hooks")]
+    let engine = projection::Hooks::attach(engine, home);
+    engine
 }
 
 /// Forks for this machine, with their records in `home`, an absolute path, apart from the runs'.

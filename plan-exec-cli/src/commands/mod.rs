@@ -3,12 +3,15 @@
 mod cancel;
 mod check;
 mod cleanup;
+mod completions;
 mod demo;
 mod doctor;
 mod fork;
+mod init;
 mod logs;
 mod mcp;
 mod pause;
+mod report;
 mod resume;
 mod review;
 mod run;
@@ -46,6 +49,8 @@ pub(crate) enum Command {
     Skip(skip::Skip),
     /// Show what has happened in a run
     Logs(logs::Logs),
+    /// Describe a run for a pull request, or as a page with a timeline
+    Report(report::Report),
     /// Validate a plan and list its work, running nothing
     Check(check::Check),
     /// Review the current branch and fix what is found, with no plan
@@ -61,6 +66,10 @@ pub(crate) enum Command {
     Doctor(doctor::Doctor),
     /// Run a small plan in a scratch repository, with no key or network
     Demo(demo::Demo),
+    /// Write a commented .plan-exec.toml that fits this project
+    Init(init::Init),
+    /// Print the script that completes these commands in a shell
+    Completions(completions::Completions),
     #[command(hide = true, disable_help_flag = true)]
     Start {
         #[arg(allow_hyphen_values = true)]
@@ -82,6 +91,7 @@ impl Command {
             Self::Steer(command) => command.execute(context).await,
             Self::Skip(command) => command.execute(context).await,
             Self::Logs(command) => command.execute(context).await,
+            Self::Report(command) => command.execute(context).await,
             Self::Check(command) => command.execute(context).await,
             Self::Review(command) => command.execute(context).await,
             Self::Fork(command) => command.execute(context).await,
@@ -89,6 +99,8 @@ impl Command {
             Self::Cleanup(command) => command.execute(context).await,
             Self::Doctor(command) => command.execute(context).await,
             Self::Demo(command) => command.execute(context).await,
+            Self::Init(command) => command.execute(context).await,
+            Self::Completions(command) => command.execute(context),
             Self::Start { .. } => {
                 Err(Failure::refused("there is no `start`; use `plan-exec run PLAN`"))
             }

@@ -14,7 +14,7 @@ pub(crate) use self::flags::Flags;
 use crate::context::Context;
 use crate::exit::{Failure, Result};
 
-const PROJECT_FILE: &str = ".plan-exec.toml";
+pub(crate) const PROJECT_FILE: &str = ".plan-exec.toml";
 const MAX_FILE_BYTES: usize = 256 * 1024;
 
 /// What the config files say.

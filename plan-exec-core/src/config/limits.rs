@@ -38,7 +38,7 @@ impl Default for Limits {
     }
 }
 
-mod friendly {
+pub(super) mod friendly {
     use std::time::Duration;
 
     use jiff::SignedDuration;
@@ -47,12 +47,12 @@ mod friendly {
 
     const CURE: &str = r#"write a duration above zero, in quotes, such as "90s", "30m" or "2h""#;
 
-    pub(super) fn serialize<S: Serializer>(value: &Duration, to: S) -> Result<S::Ok, S::Error> {
+    pub(crate) fn serialize<S: Serializer>(value: &Duration, to: S) -> Result<S::Ok, S::Error> {
         let value = SignedDuration::try_from(*value).unwrap_or(SignedDuration::MAX);
         to.collect_str(&format_args!("{value:#}"))
     }
 
-    pub(super) fn deserialize<'de, D: Deserializer<'de>>(from: D) -> Result<Duration, D::Error> {
+    pub(crate) fn deserialize<'de, D: Deserializer<'de>>(from: D) -> Result<Duration, D::Error> {
         String::deserialize(from)
             .ok()
             .and_then(|text| text.parse::<SignedDuration>().ok())

@@ -5,6 +5,7 @@
 mod agent;
 mod casting;
 mod forks;
+mod hooks;
 mod limits;
 
 use std::collections::BTreeMap;
@@ -14,6 +15,7 @@ use serde::{Deserialize, Serialize};
 
 pub use agent::{Agent, AgentConfig, AgentKind, Choice, Profile};
 pub use forks::{ForksConfig, Overlay};
+pub use hooks::{Hook, Occasion};
 pub use limits::Limits;
 
 use crate::operation::Usd;
@@ -52,6 +54,8 @@ pub struct Config {
     pub forks: ForksConfig,
     /// The bounds on every loop and wait.
     pub limits: Limits,
+    /// The commands that are told when the run rests or starts a long wait, by name.
+    pub hooks: BTreeMap<String, Hook>,
 }
 
 impl Default for Config {
@@ -73,6 +77,7 @@ impl Default for Config {
             worktree: WorktreeConfig::default(),
             forks: ForksConfig::default(),
             limits: Limits::default(),
+            hooks: BTreeMap::new(),
         }
     }
 }

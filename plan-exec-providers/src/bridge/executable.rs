@@ -20,7 +20,7 @@ static OWN_IS_ABLE: AtomicBool = AtomicBool::new(false);
 /// An upgrade in the middle of a run must not pair a launcher with a supervisor of another version,
 /// so where the system allows it, this stands for the file and not for its path.
 #[derive(Debug)]
-pub(super) enum Executable {
+pub(crate) enum Executable {
     Own,
     Helper { path: Utf8PathBuf, file: File },
 }
@@ -34,7 +34,7 @@ impl Executable {
         OWN_IS_ABLE.store(true, Ordering::Relaxed);
     }
 
-    pub(super) fn command(&self) -> io::Result<Command> {
+    pub(crate) fn command(&self) -> io::Result<Command> {
         let program = match self {
             // Otherwise the child would run the host's `main`, and might launch again without end.
             Self::Own if !OWN_IS_ABLE.load(Ordering::Relaxed) => {

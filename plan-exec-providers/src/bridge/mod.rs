@@ -49,8 +49,10 @@ use plan_exec_core::ports::{Bridge, Claim, Observation, PortError, Tracked};
 
 use self::claim::Claims;
 use self::departures::Departures;
-use self::executable::Executable;
+pub(crate) use self::executable::Executable;
 use self::operation::{Operation, Settlement};
+#[cfg(feature = "hooks")]
+pub(crate) use self::supervisor::detach;
 
 /// Becomes a supervisor, and never returns, if a [`LocalBridge`] started this process as one.
 ///
@@ -62,6 +64,8 @@ pub fn supervise_if_asked() {
         Some(supervisor::ARGUMENT) => supervisor::main(arguments),
         #[cfg(feature = "shell")]
         Some(crate::agent::shell::ARGUMENT) => crate::agent::shell::main(arguments),
+        #[cfg(feature = "hooks")]
+        Some(crate::projection::keeper::ARGUMENT) => crate::projection::keeper::main(),
         _ => return,
     };
     exit(served.unwrap_or_else(|error| {

@@ -56,7 +56,7 @@ pub(super) fn main(mut arguments: impl Iterator<Item = OsString>) -> io::Result<
 }
 
 /// Lets go of all that ties this process to its launcher.
-fn detach() -> io::Result<()> {
+pub(crate) fn detach() -> io::Result<()> {
     rustix::process::setsid()?;
     system::name_process(PROCESS_NAME);
     SigSet::empty().thread_set_mask()?;
