@@ -4,13 +4,15 @@
 //! [`printable`] here. A stream that has closed stops nothing.
 
 use std::borrow::Cow;
+use std::env;
 use std::fmt::Display;
-use std::io::{self, Write};
-use std::sync::{Arc, OnceLock};
+use std::io::{self, IsTerminal, Write};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use anstyle::{AnsiColor, Style};
 use plan_exec_core::text::printable;
 use serde::Serialize;
+use unicode_truncate::UnicodeTruncateStr;
 
 pub(crate) const PLAIN: Style = Style::new();
 pub(crate) const STRONG: Style = Style::new().bold();
@@ -19,6 +21,8 @@ pub(crate) const GOOD: Style = AnsiColor::Green.on_default().bold();
 pub(crate) const DOUBTFUL: Style = AnsiColor::Yellow.on_default().bold();
 pub(crate) const BAD: Style = AnsiColor::Red.on_default().bold();
 pub(crate) const COMMAND: Style = AnsiColor::Cyan.on_default();
+
+const ERASE_BELOW: &[u8] = b"\r\x1b[J";
 
 /// Words for people. Styles are kept apart from the words, so the words can carry none.
 #[derive(Debug, Clone, Default)]
@@ -50,6 +54,23 @@ impl Text {
         self
     }
 
+    /// The start of a line, as far as it fits in `columns`.
+    fn fitted(&self, mut columns: usize) -> Self {
+        let mut fitted = Self::default();
+        for (style, words) in &self.0 {
+            let words = printable(words).replace(['\n', '\t'], " ");
+            let (part, width) = words.unicode_truncate(columns);
+            if part.len() < words.len() {
+                fitted.push(*style, words.unicode_truncate(columns.saturating_sub(1)).0);
+                fitted.push(*style, if columns > 0 { "…" } else { "" });
+                break;
+            }
+            fitted.push(*style, part);
+            columns -= width;
+        }
+        fitted
+    }
+
     fn render(&self) -> String {
         let spans = self.0.iter();
         spans.map(|(style, words)| format!("{style}{}{style:#}", printable(words))).collect()
@@ -61,11 +82,13 @@ impl Text {
 pub(crate) struct Console {
     json: bool,
     lost_output: Arc<OnceLock<io::ErrorKind>>,
+    /// Whether a board is on the screen. Holding the lock keeps other output out of one being drawn.
+    board: Arc<Mutex<bool>>,
 }
 
 impl Console {
     pub(crate) fn new(json: bool) -> Self {
-        Self { json, lost_output: Arc::default() }
+        Self { json, lost_output: Arc::default(), board: Arc::default() }
     }
 
     pub(crate) fn is_json(&self) -> bool {
@@ -74,10 +97,21 @@ impl Console {
 
     /// Prints a result, in whichever of its two forms was asked for.
     pub(crate) fn result(&self, value: &impl Serialize, text: impl FnOnce() -> Text) {
+        let _screen = self.without_board();
         let printed = match self.json {
             true => json_line(value).and_then(|line| io::stdout().write_all(line.as_bytes())),
             false => anstream::stdout().write_all(text().render().as_bytes()),
         };
+        self.note_loss(printed);
+    }
+
+    /// Prints a file that is the result. Anything but a terminal gets it byte for byte.
+    pub(crate) fn document(&self, text: &str) {
+        let text = if io::stdout().is_terminal() { printable(text) } else { text.into() };
+        self.note_loss(io::stdout().write_all(text.as_bytes()).and_then(|()| io::stdout().flush()));
+    }
+
+    fn note_loss(&self, printed: io::Result<()>) {
         if let Err(error) = printed {
             self.lost_output.get_or_init(|| error.kind());
         }
@@ -85,8 +119,48 @@ impl Console {
 
     /// Says something on standard error.
     pub(crate) fn note(&self, text: &Text) {
+        let _screen = self.without_board();
         // There is nowhere left to report that this failed.
         let _ = anstream::stderr().write_all(text.render().as_bytes());
+    }
+
+    /// Whether someone watches standard error on a terminal that can redraw.
+    pub(crate) fn is_live(&self) -> bool {
+        !self.json
+            && io::stderr().is_terminal()
+            && env::var_os("TERM").is_some_and(|it| it != "dumb")
+    }
+
+    /// Shows `lines` below all other output, in place of the last board, cut to fit the window.
+    ///
+    /// The cursor is left at the board's top, so whatever is printed next simply takes its place.
+    pub(crate) fn board(&self, lines: &[Text]) {
+        let Ok(window) = rustix::termios::tcgetwinsize(io::stderr()) else { return };
+        let (rows, columns) = (usize::from(window.ws_row / 2), usize::from(window.ws_col));
+        let mut drawing =
+            anstream::AutoStream::new(Vec::new(), anstream::AutoStream::choice(&io::stderr()));
+        let lines = &lines[..lines.len().min(rows)];
+        for line in lines {
+            let _ = write!(drawing, "\n{}", line.fitted(columns.saturating_sub(1)).render());
+        }
+        let back =
+            if lines.is_empty() { String::new() } else { format!("\r\x1b[{}A", lines.len()) };
+        let mut is_shown = self.board.lock().unwrap_or_else(PoisonError::into_inner);
+        let _ =
+            io::stderr().write_all(&[ERASE_BELOW, &drawing.into_inner(), back.as_bytes()].concat());
+        *is_shown = !lines.is_empty();
+    }
+
+    pub(crate) fn clear_board(&self) {
+        drop(self.without_board());
+    }
+
+    fn without_board(&self) -> MutexGuard<'_, bool> {
+        let mut is_shown = self.board.lock().unwrap_or_else(PoisonError::into_inner);
+        if std::mem::take(&mut *is_shown) {
+            let _ = io::stderr().write_all(ERASE_BELOW);
+        }
+        is_shown
     }
 
     pub(crate) fn warn(&self, message: impl Display) {

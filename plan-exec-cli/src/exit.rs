@@ -5,7 +5,7 @@ use std::process::ExitCode;
 
 use camino::Utf8Path;
 use plan_exec_core::config::ConfigError;
-use plan_exec_core::plan::Diagnostic;
+use plan_exec_core::plan::{Diagnostic, NotImportable};
 use plan_exec_core::ports::PortError;
 use plan_exec_core::run::Status;
 use plan_exec_core::{Error, Refusal};
@@ -83,6 +83,12 @@ impl Failure {
         self.shown_as(view::diagnostics(path, plan, faults)).with(json!({ "diagnostics": faults }))
     }
 
+    pub(crate) fn not_importable(path: &Utf8Path, text: &str, cause: NotImportable) -> Self {
+        let faults = cause.diagnostics().to_vec();
+        let failure = Self::from(Refusal::NotImportable { path: path.to_owned(), cause });
+        if faults.is_empty() { failure } else { failure.pointing_into(path, text, &faults) }
+    }
+
     /// Adds the fields of a JSON object.
     pub(crate) fn with(mut self, object: Value) -> Self {
         if let Value::Object(fields) = object {
@@ -95,10 +101,15 @@ impl Failure {
         &self.message
     }
 
+    /// Tells the user, for a command that goes on.
+    pub(crate) fn show(&self, console: &Console) {
+        console.note(&self.shown.clone().unwrap_or_else(|| headline(&self.message)));
+    }
+
     /// Tells the user on standard error, and a script on standard output too.
     pub(crate) fn tell(self, console: &Console) -> Exit {
-        let Self { exit, message, shown, mut fields } = self;
-        console.note(&shown.unwrap_or_else(|| headline(&message)));
+        self.show(console);
+        let Self { exit, message, mut fields, .. } = self;
         fields.insert("event".into(), "error".into());
         fields.insert("error".into(), message.into());
         fields.insert("exit_code".into(), exit.code().into());
@@ -116,10 +127,20 @@ fn headline(message: impl Display) -> Text {
 impl From<Refusal> for Failure {
     fn from(refusal: Refusal) -> Self {
         match &refusal {
-            Refusal::InvalidPlan { path, text, faults } => Self::refused(format!(
-                "{path} is not a valid plan: {faults}"
-            ))
-            .pointing_into(path, text, faults.diagnostics()),
+            Refusal::InvalidPlan { path, text, faults } => {
+                let mut failure = Self::refused(format!("{path} is not a valid plan: {faults}"))
+                    .pointing_into(path, text, faults.diagnostics());
+                if faults.errors().all(|fault| fault.importable) {
+                    let path = view::quoted(path.as_str());
+                    let cure = format!(
+                        "`plan-exec import {path}` shows a version that is valid, and \
+                         `plan-exec run {path} --import` runs it"
+                    );
+                    failure.message = format!("{}; {cure}", failure.message);
+                    failure.shown.get_or_insert_default().push(STRONG, "help: ").line(PLAIN, cure);
+                }
+                failure
+            }
             Refusal::Situation(verdict) => {
                 let mut shown = headline(&verdict.summary);
                 if let Some(next) = &verdict.next {

@@ -40,6 +40,9 @@ impl Logs {
         let mut next = print_from(context, &run, 0).await?;
         while self.follow && context.console.lost_output().is_none() {
             let report = context.report(&run).await?;
+            if context.console.is_live() {
+                context.console.board(&view::board(&report));
+            }
             // An event is written just after the record that holds it, so wait even at the end.
             context.engine.clock.sleep(LOOK_EVERY).await;
             next = print_from(context, &run, next).await?;

@@ -7,10 +7,12 @@ mod completions;
 mod demo;
 mod doctor;
 mod fork;
+mod import;
 mod init;
 mod logs;
 mod mcp;
 mod pause;
+mod plan;
 mod report;
 mod resume;
 mod review;
@@ -53,6 +55,10 @@ pub(crate) enum Command {
     Report(report::Report),
     /// Validate a plan and list its work, running nothing
     Check(check::Check),
+    /// Convert a plan or task list that another tool wrote
+    Import(import::Import),
+    /// Have an agent write a plan, and then run it
+    Plan(plan::Plan),
     /// Review the current branch and fix what is found, with no plan
     Review(review::Review),
     /// Hand a side task to an agent, and collect its report later
@@ -93,6 +99,8 @@ impl Command {
             Self::Logs(command) => command.execute(context).await,
             Self::Report(command) => command.execute(context).await,
             Self::Check(command) => command.execute(context).await,
+            Self::Import(command) => command.execute(context).await,
+            Self::Plan(command) => command.execute(context).await,
             Self::Review(command) => command.execute(context).await,
             Self::Fork(command) => command.execute(context).await,
             Self::Mcp(command) => command.execute(context),

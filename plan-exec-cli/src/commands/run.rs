@@ -5,7 +5,7 @@ use std::num::NonZeroUsize;
 use camino::{Utf8Path, Utf8PathBuf};
 use plan_exec_core::config::Config;
 use plan_exec_core::operation::Role;
-use plan_exec_core::plan::{self, Imported, NotImportable, Plan};
+use plan_exec_core::plan::{self, Imported, Plan};
 use plan_exec_core::{Refusal, run, text};
 
 use super::resume::{Answers, PlanFlags};
@@ -17,9 +17,9 @@ use crate::settings::{Flags, Settings};
 use crate::tools::Tool;
 use crate::{ask, view};
 
-const PLANS: &str = "docs/plans";
+pub(super) const PLANS: &str = "docs/plans";
 
-#[derive(Debug, clap::Args)]
+#[derive(Debug, Default, clap::Args)]
 pub(crate) struct Run {
     /// The plan, or the directory of a set of waves [default: pick one from docs/plans]
     plan: Option<Utf8PathBuf>,
@@ -57,6 +57,10 @@ pub(crate) struct Run {
 }
 
 impl Run {
+    pub(super) fn of(plan: Utf8PathBuf, flags: Flags, yes: bool) -> Self {
+        Self { plan: Some(plan), flags, yes, ..Self::default() }
+    }
+
     pub(super) async fn execute(self, context: &Context) -> Result<Exit> {
         Tool::git().require()?;
         let path = match &self.plan {
@@ -108,7 +112,8 @@ impl Run {
         };
         let Refusal::InvalidPlan { text, .. } = &refusal else { return Err(refusal.into()) };
         if config.import {
-            let imported = plan::import(text).map_err(|cause| not_importable(path, text, cause))?;
+            let imported =
+                plan::import(text).map_err(|cause| Failure::not_importable(path, text, cause))?;
             return Ok(imported.plan);
         }
         let Some(Ok(Imported { plan, changes })) = self.may_ask().then(|| plan::import(text))
@@ -162,12 +167,6 @@ impl Run {
         let (changed_plan, max_cost) = (self.changed_plan, self.flags.max_cost);
         Answers { changed_plan, max_cost, retry_task: true, ..Answers::default() }
     }
-}
-
-fn not_importable(path: &Utf8Path, text: &str, cause: NotImportable) -> Failure {
-    let faults = cause.diagnostics().to_vec();
-    let failure = Failure::from(Refusal::NotImportable { path: path.to_owned(), cause });
-    if faults.is_empty() { failure } else { failure.pointing_into(path, text, &faults) }
 }
 
 fn ask_for_place() -> Result<bool> {

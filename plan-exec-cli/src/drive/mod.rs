@@ -8,9 +8,11 @@ use std::sync::Arc;
 
 use camino::Utf8PathBuf;
 use futures::future::BoxFuture;
+use plan_exec_core::Engine;
 use plan_exec_core::config::Config;
-use plan_exec_core::engine::{Controller, Isolation, Review, Start};
+use plan_exec_core::engine::{Controller, Isolation, Planning, Review, Start};
 use plan_exec_core::id::RunId;
+use plan_exec_core::plan::Plan;
 use plan_exec_core::report::Report;
 use serde::{Deserialize, Serialize};
 
@@ -49,11 +51,9 @@ impl Order {
     async fn take_lease(self, context: &Context, console: Console) -> Result<Drive> {
         Tool::git().require()?;
         // From before the lease is taken, so that no signal leaves a run that only looks alive.
-        let interrupt = signals::interrupt(console.clone())?;
-        let progress = Arc::new(Progress::new(console.clone()));
+        let (_, interrupt) = signals::listen(console.clone())?;
         let isolation = |in_place| if in_place { Isolation::InPlace } else { Isolation::Worktree };
-        let mut engine = context.engine.clone();
-        engine.projections.push(progress.clone());
+        let (engine, progress) = watched(context, &console);
         let controller = match self {
             Self::Start { plan, in_place, gaps, config, answers } => {
                 let (isolation, resume) = (isolation(in_place), answers.into());
@@ -68,6 +68,24 @@ impl Order {
         billing_warnings(controller.run().config()).iter().for_each(|it| console.warn(it));
         Ok(Drive { controller, interrupt, progress, console })
     }
+}
+
+/// Has a planner write a plan, and tells what happens meanwhile.
+pub(crate) async fn write_plan(context: &Context, planning: Planning) -> Result<Plan> {
+    let (listening, interrupt) = signals::listen(context.console.clone())?;
+    let (engine, progress) = watched(context, &context.console);
+    let plan = engine.write_plan(planning, interrupt).await;
+    progress.flush().await;
+    listening.end();
+    Ok(plan?)
+}
+
+/// The engine, with what it does shown on `console`.
+fn watched(context: &Context, console: &Console) -> (Engine, Arc<Progress>) {
+    let progress = Arc::new(Progress::new(console.clone(), context.engine.clone()));
+    let mut engine = context.engine.clone();
+    engine.projections.push(progress.clone());
+    (engine, progress)
 }
 
 /// A run whose lease this process holds.

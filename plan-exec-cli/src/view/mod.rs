@@ -1,5 +1,6 @@
 //! What people see. A view is a function from the library's facts to [`Text`], and prints nothing.
 
+mod board;
 mod diagnostics;
 mod events;
 mod facts;
@@ -13,6 +14,7 @@ use camino::Utf8Path;
 use plan_exec_core::plan::{ImportChange, Plan};
 use plan_exec_core::text::{count, one_line};
 
+pub(crate) use self::board::board;
 pub(crate) use self::diagnostics::{Annotation, diagnostics};
 pub(crate) use self::events::{event, logged};
 pub(crate) use self::overview::{Overview, Unreadable};

@@ -6,10 +6,13 @@
 mod support;
 
 mod arguments;
+mod board;
 mod check;
 mod config;
 mod demo;
 mod driving;
+mod import;
+mod planning;
 mod questions;
 mod records;
 mod summary;

@@ -21,7 +21,11 @@ pub(crate) struct Terminal {
 }
 
 impl Terminal {
-    pub(crate) fn running(mut command: Command) -> Self {
+    pub(crate) fn running(command: Command) -> Self {
+        Self::of_width(command, 200)
+    }
+
+    pub(crate) fn of_width(mut command: Command, ws_col: u16) -> Self {
         let device = openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY).unwrap();
         fcntl_setfd(&device, FdFlags::CLOEXEC).unwrap();
         grantpt(&device).and_then(|()| unlockpt(&device)).unwrap();
@@ -29,8 +33,7 @@ impl Terminal {
         let flags = OFlags::RDWR | OFlags::NOCTTY | OFlags::CLOEXEC;
         let line =
             rustix::fs::open(OsStr::from_bytes(name.as_bytes()), flags, Mode::empty()).unwrap();
-        tcsetwinsize(&line, Winsize { ws_row: 50, ws_col: 200, ws_xpixel: 0, ws_ypixel: 0 })
-            .unwrap();
+        tcsetwinsize(&line, Winsize { ws_row: 50, ws_col, ws_xpixel: 0, ws_ypixel: 0 }).unwrap();
         let stream = || line.try_clone().unwrap();
         command.env("NO_COLOR", "1").stdin(stream()).stdout(stream()).stderr(stream());
         Self { child: command.spawn().unwrap(), device: device.into(), screen: Vec::new() }
