@@ -113,6 +113,10 @@ impl Qa {
                 self.reader.ended(&outcome, "QA", &profile, cx);
             }
             Answer::Surveyed(survey) if cx.site.is_at_tip(&survey.checkout) => {
+                // After a rest the change goes through the gate again, which compares it anyway.
+                if cx.site.permit.is_some() {
+                    return Some(self.assurance());
+                }
                 self.step = Step::Compare;
             }
             Answer::Staged(tree) if tree == self.tree => return Some(self.assurance()),
