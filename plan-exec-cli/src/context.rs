@@ -10,7 +10,7 @@ use plan_exec_core::{Engine, Refusal};
 
 use crate::console::Console;
 use crate::exit::{Failure, Result};
-use crate::{ask, view};
+use crate::{ask, pi, view};
 
 pub(crate) struct Context {
     pub(crate) engine: Engine,
@@ -23,7 +23,8 @@ pub(crate) struct Context {
 impl Context {
     pub(crate) fn new(console: Console, config: Option<Utf8PathBuf>) -> Result<Self> {
         let home = Home::find()?;
-        Ok(Self { engine: plan_exec_providers::local_engine(&home.0), console, home, config })
+        let engine = pi::connect(plan_exec_providers::local_engine(&home.0), &home.0)?;
+        Ok(Self { engine, console, home, config })
     }
 
     pub(crate) fn current_directory(&self) -> Result<Utf8PathBuf> {

@@ -8,13 +8,15 @@ pub mod agent;
 #[cfg(feature = "bridge")]
 pub mod bridge;
 pub mod disk;
-#[cfg(any(feature = "git", feature = "progress", feature = "store"))]
+#[cfg(any(feature = "git", feature = "progress", feature = "store", feature = "todo"))]
 mod error;
 #[cfg(feature = "git")]
 pub mod git;
 #[cfg(feature = "host")]
 pub mod host;
-#[cfg(feature = "progress")]
+#[cfg(any(feature = "pi-fusion", feature = "pi-subagents", feature = "pi-tasks"))]
+pub mod pi;
+#[cfg(any(feature = "progress", feature = "todo"))]
 pub mod projection;
 #[cfg(feature = "store")]
 pub mod store;

@@ -28,7 +28,7 @@ mod codex;
 #[cfg(feature = "command")]
 mod command;
 mod dialogue;
-mod faults;
+pub(crate) mod faults;
 #[cfg(feature = "gemini")]
 mod gemini;
 mod installation;

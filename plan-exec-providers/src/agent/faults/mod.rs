@@ -75,7 +75,7 @@ pub(super) fn fault_message(words: &str) -> String {
 }
 
 /// `None` if the request itself was at fault, or if nothing says what was.
-pub(super) fn classify(status: Option<u16>, words: &str, now: Timestamp) -> Option<Fault> {
+pub(crate) fn classify(status: Option<u16>, words: &str, now: Timestamp) -> Option<Fault> {
     let (message, words) = (fault_message(words), words.to_lowercase());
     let fault = match status.or_else(|| status_in(&words)) {
         _ if mentions(&words, HOPELESS) => Fault::Unusable { message },
