@@ -1,6 +1,7 @@
 // Lets plan-exec reach packages that listen only on Pi's event bus.
 //
-// A connection carries one line of JSON, `{channel, request}`, and gets the bus's reply as one line.
+// A connection carries one line of JSON, `{channel, request, silenceMs}`, and gets the bus's reply as
+// one line. A request that nobody listens for gets none, and is hung up on after `silenceMs`.
 
 import { randomUUID } from "node:crypto";
 import { once } from "node:events";
@@ -10,8 +11,7 @@ import { dirname } from "node:path";
 
 const CHANNELS = ["plan-exec:bridge:v1", "plan-exec:bridge:v2", "fusion:rpc:v1"];
 const MAX_REQUEST_LENGTH = 16 * 1024 * 1024;
-// A request that nobody listens for gets no reply. Clients give up sooner than this.
-const SILENCE_MS = 60_000;
+const MAX_SILENCE_MS = 60_000;
 // Node would cut a longer path short, and so put the socket outside its private directory.
 const MAX_PATH_BYTES = 103;
 
@@ -40,15 +40,15 @@ function serve(connection, events) {
   const refuse = (message) => reply({ success: false, error: { code: "invalid_request", message } });
   let line = "";
 
-  connection.setEncoding("utf8").setTimeout(SILENCE_MS);
+  connection.setEncoding("utf8").setTimeout(MAX_SILENCE_MS);
   for (const event of ["timeout", "error"]) connection.on(event, () => connection.destroy());
   connection.on("data", function read(chunk) {
     line += chunk;
     if (line.length <= MAX_REQUEST_LENGTH && !chunk.endsWith("\n")) return;
     connection.off("data", read);
-    let channel, request;
+    let channel, request, silenceMs;
     try {
-      ({ channel, request } = JSON.parse(line));
+      ({ channel, request, silenceMs } = JSON.parse(line));
     } catch {
       return refuse(`a request is one line of JSON, of at most ${MAX_REQUEST_LENGTH} characters`);
     }
@@ -58,5 +58,6 @@ function serve(connection, events) {
     const unsubscribe = events.on(`${channel}:reply:${requestId}`, reply);
     connection.on("close", () => unsubscribe());
     events.emit(`${channel}:request`, { ...request, requestId });
+    if (silenceMs > 0) connection.setTimeout(Math.min(silenceMs, MAX_SILENCE_MS));
   });
 }

@@ -29,9 +29,10 @@ pub struct Relay {
 /// How long to wait for Pi. Nothing on its bus says that nobody listens, so absence is silence.
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
 pub struct Patience {
-    /// For the answer that shows a package to be installed.
+    /// For the answer that shows a package to be installed. The relay counts it from when the question
+    /// is on the bus, so that a busy Pi is not taken for one that lacks the package.
     pub probe: Duration,
-    /// For any other answer.
+    /// For any answer, from first to last.
     pub reply: Duration,
     /// Between two looks at an operation.
     pub poll: Duration,
@@ -119,11 +120,13 @@ impl Relay {
 
     async fn call_within<T: DeserializeOwned>(
         &self,
-        limit: Duration,
+        silence: Duration,
         channel: &str,
         request: Value,
     ) -> Result<T, Failure> {
-        let line = format!("{}\n", json!({ "channel": channel, "request": request }));
+        let silence = silence.as_millis();
+        let message = json!({ "channel": channel, "request": request, "silenceMs": silence });
+        let (line, limit) = (format!("{message}\n"), self.patience.reply);
         let reply = match select(pin!(self.exchange(&line)), Timer::after(limit)).await {
             Either::Left((reply, _)) => reply?,
             Either::Right(_) => return Err(Failure::Silent),

@@ -80,7 +80,7 @@ impl World {
         let mut world = Self::without_pi();
         world.packages = packages.split_whitespace().map(Into::into).collect();
         match packages {
-            "" | "v1 alone" => world.patience.probe = BRIEF,
+            "" | "v1 alone" => world.patience.probe = Duration::from_millis(1),
             "v1" => world.packages.push("unfit-v2".into()),
             _ => {}
         }
