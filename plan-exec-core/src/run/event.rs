@@ -6,7 +6,7 @@ use std::time::Duration;
 use camino::Utf8PathBuf;
 use serde::{Deserialize, Serialize};
 
-use super::{Kept, Purpose, Status, Wait, Waiver};
+use super::{Kept, Purpose, Status, Wait};
 use crate::id::{BranchName, CommitId, OperationId, RunId};
 use crate::operation::{Ending, Usage};
 use crate::plan::TaskNumber;
@@ -85,7 +85,7 @@ pub enum EventKind {
     /// A change was taken off the branch and put under a ref.
     Kept(Kept),
     /// A stage was waived.
-    Waived(Waiver),
+    Waived { stage: String, reason: String, commit: CommitId },
     /// The plan was moved here.
     Archived { path: Utf8PathBuf },
     /// The user left a note with their pause. It belongs in this file, from the worktree's root.
@@ -193,7 +193,7 @@ impl fmt::Display for EventKind {
                 write!(f, "Keeping your commits up to {}", commit.short())
             }
             Self::Kept(Kept { name, what }) => write!(f, "Kept under {name}: {what}"),
-            Self::Waived(Waiver { stage, reason, .. }) => write!(f, "Waived {stage}: {reason}"),
+            Self::Waived { stage, reason, .. } => write!(f, "Waived {stage}: {reason}"),
             Self::Archived { path } => write!(f, "Moved the plan to {path}"),
             Self::Warning { message } => write!(f, "Warning: {message}"),
             Self::Halted { status, reason } => write!(f, "The run is {status}. {reason}"),

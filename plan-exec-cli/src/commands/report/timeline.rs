@@ -81,7 +81,7 @@ pub(super) fn of(events: &[Event], report: &Report) -> Vec<Span> {
             | EventKind::TaskHeld { .. }
             | EventKind::Halted { .. }
             | EventKind::Resumed
-            | EventKind::Waived(_) => {
+            | EventKind::Waived { .. } => {
                 spans.get_mut(latest).into_iter().for_each(|it| it.notes.push(kind.to_string()));
             }
             _ => {}

@@ -354,7 +354,8 @@ impl Stage {
                 at: cx.now,
             };
             cx.book.waivers.push(waiver.clone());
-            cx.tell(EventKind::Waived(waiver));
+            let Waiver { stage, reason, commit, .. } = waiver;
+            cx.tell(EventKind::Waived { stage, reason, commit });
         }
         *self = Self::Waive(Tidy::with_leave());
     }
