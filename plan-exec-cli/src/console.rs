@@ -71,6 +71,11 @@ impl Text {
         fitted
     }
 
+    #[cfg(test)]
+    pub(crate) fn plain(&self) -> String {
+        anstream::adapter::strip_str(&self.render()).to_string()
+    }
+
     fn render(&self) -> String {
         let spans = self.0.iter();
         spans.map(|(style, words)| format!("{style}{}{style:#}", printable(words))).collect()

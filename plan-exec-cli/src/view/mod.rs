@@ -6,6 +6,8 @@ mod events;
 mod facts;
 mod overview;
 mod run;
+#[cfg(test)]
+mod tests;
 
 use std::borrow::Cow;
 use std::fmt::Display;
