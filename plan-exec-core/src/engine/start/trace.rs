@@ -76,11 +76,14 @@ impl Engine {
     pub(super) async fn stop_strays(&self, located: &Located, known: &[Run]) -> Result<(), Error> {
         for remains in self.repository.deleted_worktrees(&located.source.root).await? {
             for Claim { operation, plan, .. } in self.standing_claims(&remains).await? {
-                let plan =
-                    plan.as_ref().and_then(|plan| plan.strip_prefix(&operation.directory).ok());
+                // Where the worktree was is not known, so the plan is known by the end of its path.
+                let is_ours = |plan: Utf8PathBuf| {
+                    let mut ends = plan.ancestors().filter_map(|root| plan.strip_prefix(root).ok());
+                    ends.any(|end| located.covers(end))
+                };
                 let is_lost = known.iter().all(|run| *run.id() != operation.run);
                 if is_lost
-                    && plan.is_some_and(|plan| located.covers(plan))
+                    && plan.is_some_and(is_ours)
                     && self.bridge.stop(&operation).await.is_ok()
                 {
                     self.bridge.wait(&operation).await?;
