@@ -29,6 +29,7 @@ mod completion;
 mod control;
 mod crashes;
 mod fixes;
+mod formats;
 mod fusion;
 mod history;
 mod plan_edits;
