@@ -41,6 +41,7 @@ mod opencode;
 mod pi;
 #[cfg(test)]
 mod playback;
+mod replay;
 #[cfg(feature = "shell")]
 pub(crate) mod shell;
 mod tail;
@@ -60,6 +61,8 @@ pub use self::installation::{billing_variables, find_on_path, install_hint};
 use self::invocation::Invocation;
 pub(crate) use self::minutes::Entries;
 pub(crate) use self::note::{Note, NoteId};
+#[doc(hidden)]
+pub use self::replay::replay;
 pub(crate) use self::tail::Tail;
 pub(crate) use self::transcript::Outbox;
 use self::transcript::Transcript;
