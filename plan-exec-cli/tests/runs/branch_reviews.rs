@@ -40,6 +40,11 @@ fn fixing_needs_a_clean_tree_and_something_to_review() {
 }
 
 #[test]
+fn a_base_that_does_not_exist_is_named() {
+    feature_branch().exec("review --base nowhere").exits(2).says("nowhere");
+}
+
+#[test]
 fn no_fix_reports_with_exit_3_and_leaves_no_trace_in_the_repository() {
     const STATE: &str = "git status -s --ignored; git diff; git branch; git worktree list";
     let project = feature_branch();

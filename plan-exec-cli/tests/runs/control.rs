@@ -15,7 +15,7 @@ fn holding() -> Project {
 fn a_pause_returns_at_once_lets_the_worker_finish_and_leaves_the_judging_to_resume() {
     let project = holding();
     let (controller, _) = project.run_until_held("");
-    project.plan_exec(&["pause", "--note", "Mind the gap."]).exits(0);
+    project.exec("pause").exits(0);
     assert!(project.is_busy());
 
     project.release();
@@ -26,6 +26,39 @@ fn a_pause_returns_at_once_lets_the_worker_finish_and_leaves_the_judging_to_resu
 
     project.take_advice().exits(0);
     assert_eq!(project.launches(), ["task1", "task2"]);
+}
+
+#[test]
+fn a_pause_with_a_note_leaves_a_handoff_for_the_next_worker_and_for_no_commit() {
+    let project = Project::new(&tasks(3));
+    project.cast("worker", "on task2.1 && hold; work");
+    let (controller, _) = project.run_until_held("");
+    project.plan_exec(&["pause", "--note", "Mind the gap."]).exits(0);
+    project.release();
+    controller.wait().exits(4);
+
+    let handoff = project.in_worktree("cat HANDOFF.md");
+    let (done, remaining) = handoff.split_once("Remaining").unwrap();
+    assert_contains!(done, "Step 1");
+    assert_contains!(remaining, "Step 3");
+    assert_contains!(handoff, "Mind the gap.");
+
+    project.take_advice().exits(0);
+    assert_contains!(project.prompt("task3.1"), "Mind the gap.");
+    assert_eq!(project.committed_files(), ["task1.txt", "task2.txt", "task3.txt"]);
+}
+
+#[test]
+fn a_handoff_never_replaces_the_project_s_own_file_of_that_name() {
+    let project = holding();
+    project.commit("HANDOFF.md", "Ours.");
+    let (controller, _) = project.run_until_held("--in-place");
+    project.plan_exec(&["pause", "--note", "Mind the gap."]).exits(0);
+    project.release();
+    controller.wait().exits(4);
+
+    project.take_advice().exits(0);
+    assert_eq!(project.read("HANDOFF.md"), "Ours.");
     assert_contains!(project.prompt("task2.1"), "Mind the gap.");
 }
 

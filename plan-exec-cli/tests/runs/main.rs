@@ -32,6 +32,8 @@ mod fixes;
 mod formats;
 mod fusion;
 mod history;
+mod imports;
+mod jobs;
 mod plan_edits;
 mod processes;
 mod prompts;
@@ -40,6 +42,7 @@ mod qa;
 mod reads;
 mod registry;
 mod reviews;
+mod sets;
 mod starting;
 #[cfg(target_os = "linux")]
 mod storm;

@@ -84,6 +84,7 @@ fn an_edit_that_dodges_work_pauses_the_run_and_the_advice_undoes_it() {
         ("edit 's/Profile: fast/Checks: deferred/'", "deferred"),
         ("edit 's/^- .*part 2/<!-- & -->/'", "part 2"),
         (r#"rm "$PLAN_EXEC_PLAN""#, "plan"),
+        (r#"rm "$PLAN_EXEC_PLAN"; mkdir "$PLAN_EXEC_PLAN""#, "plan"),
         (r#"printf '\377\376' >"$PLAN_EXEC_PLAN""#, "plan"),
     ] {
         let project = edited_by(edit);

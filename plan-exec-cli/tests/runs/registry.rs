@@ -28,6 +28,29 @@ fn with_the_registry_gone_a_run_goes_on_from_its_commits() {
 }
 
 #[test]
+fn with_the_registry_gone_work_that_was_never_accepted_must_still_pass_the_checks() {
+    for (loss, isolation) in [LOSSES[0], LOSSES[2]] {
+        for ending in ["true", "git add .; git commit -qm 'All done'"] {
+            let project = Project::new(&checked(&tasks(3)));
+            project.check("test ! -e broken").cast(
+                "worker",
+                &format!(
+                    "work; rm -f broken; if on task2.1; then tick 3; : >broken; {ending}; hold; fi"
+                ),
+            );
+            project.run_until_held(isolation).0.kill();
+            project.release();
+            project.wait_until_idle();
+            project.sh(loss);
+
+            project.run(isolation).exits(0);
+            let launches = project.launches();
+            assert_eq!(launches, ["task1", "task2", "task2", "task3"], "{isolation} {ending}");
+        }
+    }
+}
+
+#[test]
 fn with_the_registry_gone_a_worker_that_still_lives_is_never_joined_by_a_second() {
     for (loss, isolation) in LOSSES {
         for held in ["task1", "task2"] {

@@ -4,13 +4,16 @@
 //! which replays its project and its choices, though not the scheduler's.
 
 use std::collections::BTreeMap;
+use std::iter::once;
 use std::time::Duration;
 use std::{env, fs, thread};
 
 use fastrand::Rng;
 use rustix::process::{Pid, Signal, kill_process};
 
-use crate::project::{ARCHIVED_PLAN, Controller, PLAN, Project, Report, checked, tasks};
+use crate::project::{
+    ARCHIVED_PLAN, Controller, PLAN, Project, Report, SET, checked, independent_tasks, tasks,
+};
 use crate::support::Output;
 
 const TASKS: usize = 3;
@@ -22,7 +25,7 @@ const STRAGGLER: &str = r#"perl -MPOSIX -e 'setsid; exec @ARGV' sh -c "$forever"
 fn every_run_survives_a_storm_of_kills_and_completes_by_resume_alone() {
     let setting = |name, default| env::var(name).map_or(default, |it| it.parse::<u64>().unwrap());
     let (wanted, first_seed) =
-        (setting("PLAN_EXEC_STORM_KILLS", 40), setting("PLAN_EXEC_STORM_SEED", 1));
+        (setting("PLAN_EXEC_STORM_KILLS", 60), setting("PLAN_EXEC_STORM_SEED", 1));
 
     let mut kills = BTreeMap::new();
     let mut seed = first_seed;
@@ -44,22 +47,22 @@ enum Victim {
 /// One run, and the dice that decide what happens to it.
 struct Storm {
     project: Project,
-    flags: String,
+    start: String,
     rng: Rng,
-    /// Each task's commit, from the first time that `status` showed one.
-    accepted: BTreeMap<usize, String>,
+    /// Each task's commit and its worker's turns, from the first time that `status` showed a commit.
+    accepted: BTreeMap<String, (String, usize)>,
 }
 
 impl Storm {
     fn new(seed: u64) -> Self {
         let mut rng = Rng::with_seed(seed);
-        let project = Project::reviewed(&checked(&tasks(TASKS)));
+        let project = Project::reviewed(&checked(&independent_tasks(TASKS)));
         project.cast(
             "worker",
             &format!(
                 r#"{STRAGGLER}
-                git log --format=%B | grep "^Plan-Exec-Task: $task$" >>"$SANDBOX/redone"
-                work; git add task$task.txt"#
+                git ls-tree --name-only HEAD $who.txt >>"$SANDBOX/redone"
+                work; git add $who.txt"#
             ),
         );
         project.cast(
@@ -68,23 +71,32 @@ impl Storm {
         );
         project.cast("fixer", &format!("{STRAGGLER}\n: >fix.txt"));
         project.check(&format!("{STRAGGLER}\nmkdir -p out; echo $turn >out/app"));
-        project.hook(".git/hooks/pre-commit", "true").hook(".git/hooks/post-commit", STRAGGLER);
 
-        let mut flags = String::from(if rng.bool() { "--worktree" } else { "--in-place" });
-        if rng.bool() {
+        // By turns, so that even a short storm has each.
+        let subject = match seed % 3 {
+            1 => PLAN.to_owned(),
+            2 => format!("{PLAN} --jobs {TASKS}"),
+            _ => {
+                project.add_wave(1, &checked(&tasks(TASKS - 1))).add_wave(2, &tasks(1));
+                SET.to_owned()
+            }
+        };
+        let isolation = if rng.bool() { "--worktree" } else { "--in-place" };
+        let qa = if rng.bool() { "--qa --yes" } else { "" };
+        if rng.bool() && subject != SET {
             project.write(PLAN, format!("Not yet committed.\n\n{}", project.read(PLAN)));
         }
         if rng.bool() {
             project.add_agent("a").add_agent("b").set("fusion.panel = ['a', 'b']");
         }
-        if rng.bool() {
-            flags += " --qa --yes";
-        }
-        Self { project, flags, rng, accepted: BTreeMap::new() }
+        // Last, because nothing would stop the straggler of a commit that is made above.
+        project.hook(".git/hooks/pre-commit", "true").hook(".git/hooks/post-commit", STRAGGLER);
+        let start = format!("run {subject} {isolation} {qa}");
+        Self { project, start, rng, accepted: BTreeMap::new() }
     }
 
     fn weather(mut self, kills: &mut BTreeMap<Victim, u64>) {
-        let mut command = format!("run {PLAN} {}", self.flags);
+        let mut command = self.start.clone();
         for _ in 0..500 {
             let (victims, output) = self.strike(self.project.spawn(&command));
             println!("{command}\n{output} {victims:?}");
@@ -95,7 +107,7 @@ impl Storm {
             victims.into_iter().for_each(|victim| *kills.entry(victim).or_default() += 1);
 
             match self.inspect() {
-                Some(run) if run.status == "completed" => return self.assert_complete(),
+                Some(run) if run.status == "completed" => return self.assert_complete(&run),
                 Some(run) => {
                     assert_eq!(run.advice(), "plan-exec resume RUN", "{run:#?}");
                     command = "resume".into();
@@ -134,13 +146,17 @@ impl Storm {
         (victims, controller.wait())
     }
 
-    /// A supervisor's last argument is its operation's directory, and only ours are in this sandbox.
+    /// A supervisor's second and last argument is its operation's directory, and only ours are in this sandbox.
     fn supervisors(&self) -> Vec<Pid> {
-        let ours = format!("\0{}/runs/", self.project.state);
+        let ours = self.project.state.join("runs");
         let processes = fs::read_dir("/proc").unwrap().filter_map(|entry| {
             let entry = entry.ok()?;
             let pid = Pid::from_raw(entry.file_name().to_str()?.parse().ok()?)?;
-            fs::read_to_string(entry.path().join("cmdline")).ok()?.contains(&ours).then_some(pid)
+            let line = fs::read_to_string(entry.path().join("cmdline")).ok()?;
+            let [_, _, directory] = *line.split_terminator('\0').collect::<Vec<_>>() else {
+                return None;
+            };
+            directory.starts_with(ours.as_str()).then_some(pid)
         });
         processes.collect()
     }
@@ -154,23 +170,32 @@ impl Storm {
         }
         assert_eq!(records.lines().count(), 1);
         let run = self.project.report();
-        for (index, task) in run.tasks.iter().enumerate() {
-            match self.accepted.get(&index) {
-                Some(commit) => assert_eq!(task.commit.as_ref(), Some(commit)),
-                None => self.accepted.extend(task.commit.clone().map(|commit| (index, commit))),
+        for task in &run.tasks {
+            let worker = task.worker();
+            let now = task.commit.clone().map(|commit| (commit, self.project.turns(&worker)));
+            match self.accepted.get(&worker) {
+                Some(first) => assert_eq!(now.as_ref(), Some(first), "{worker}"),
+                None => self.accepted.extend(now.map(|now| (worker, now))),
             }
         }
         Some(run)
     }
 
-    fn assert_complete(&self) {
+    fn assert_complete(&self, run: &Report) {
         let project = &self.project;
         assert!(!project.is_busy());
         assert_eq!(project.read("../redone"), "");
-        assert_eq!(project.report().attempts(), [1; TASKS]);
-        assert_eq!(project.committed_tasks(), Vec::from_iter(1..=TASKS));
-        assert_eq!(project.committed_files(), ["fix.txt", "task1.txt", "task2.txt", "task3.txt"]);
-        assert_lacks!(project.committed(ARCHIVED_PLAN), "[ ]");
+        assert_eq!(run.attempts(), [1; TASKS]);
+        assert_eq!(project.committed_tasks().len(), TASKS);
+
+        let files = run.tasks.iter().map(|task| task.worker() + ".txt");
+        assert_eq!(project.committed_files(), Vec::from_iter(once("fix.txt".into()).chain(files)));
+        let plans = if run.set_state.is_some() { SET } else { ARCHIVED_PLAN };
+        assert_eq!(
+            project.in_worktree(&format!("git grep -F '[x] Do' HEAD -- {plans} | wc -l")),
+            TASKS.to_string()
+        );
         assert_eq!(project.in_worktree("git status --porcelain --untracked-files=no"), "");
+        assert!(project.sh("git worktree list").lines().count() <= 2);
     }
 }

@@ -1,7 +1,7 @@
 //! A project with a plan, and scripts that play its agents, checks and hooks.
 //!
 //! The scripts can call what `prelude.sh` defines. Each launch has a name: `task2` for a worker, `qa2`,
-//! a review stage's name, `judge`, `fixer` or `finalizer`.
+//! a review stage's name, `judge`, `verifier`, `fixer` or `finalizer`. In a set a worker is `wave1-task2`.
 
 mod controller;
 mod cues;
@@ -20,12 +20,18 @@ pub(crate) use self::report::Report;
 use crate::support::{Output, Sandbox};
 
 pub(crate) const PLAN: &str = "docs/plans/plan.md";
+pub(crate) const SET: &str = "docs/plans/billing";
 pub(crate) const ARCHIVED_PLAN: &str = "docs/plans/completed/plan.md";
 
 /// A plan of `count` tasks, titled `Step 1` and so on, with one box each.
 pub(crate) fn tasks(count: usize) -> String {
     let task = |number| format!("\n### Task {number}: Step {number}\n\n- [ ] Do part {number}\n");
     format!("# The plan\n{}", (1..=count).map(task).collect::<String>())
+}
+
+/// The same, with tasks that depend on no other.
+pub(crate) fn independent_tasks(count: usize) -> String {
+    tasks(count).replace("- [ ]", "Depends on: none\n\n- [ ]")
 }
 
 /// `plan`, with [`Project::check`] as its validation command.
@@ -59,7 +65,7 @@ impl Project {
         let project = Self { cues: Cues::open(&sandbox.root), sandbox };
         project.cast("worker", "work").cast("fixer", "echo $turn >fix.txt");
         project.cast("reviewer", "pass").cast("judge", "pass").cast("qa", "pass");
-        project.cast("finalizer", "true");
+        project.cast("verifier", "pass").cast("finalizer", "true");
         project
     }
 
@@ -98,6 +104,11 @@ impl Project {
         self.write(path, content);
         self.sh(&format!("git add '{path}'; git commit -qnm 'Add {path}'"));
         self
+    }
+
+    /// Commits a wave of the set.
+    pub(crate) fn add_wave(&self, number: usize, plan: &str) -> &Self {
+        self.commit(&format!("{SET}/wave-{number}-PLAN.md"), plan)
     }
 
     /// Runs `plan-exec` with arguments that hold no spaces.

@@ -16,9 +16,10 @@ enter() {
 
 # act [AGENT]: plays the role that plan-exec asks for.
 act() {
-    task=$PLAN_EXEC_TASK
+    task=$PLAN_EXEC_TASK wave=
+    case $PLAN_EXEC_PLAN in *-PLAN.md) wave=${PLAN_EXEC_PLAN##*/wave-} wave=wave${wave%PLAN.md} ;; esac
     case $PLAN_EXEC_ROLE in
-        worker) enter "${1:+$1-}task$task" writes ;;
+        worker) enter "${1:+$1-}${wave}task$task" writes ;;
         fixer | finalizer) enter "${1:+$1-}$PLAN_EXEC_ROLE" writes ;;
         reviewer) enter "${1:+$1-}$PLAN_EXEC_STAGE" reads ;;
         *) enter "${1:+$1-}$PLAN_EXEC_ROLE$task" reads ;;
@@ -57,7 +58,7 @@ edit() {
 tick() { edit "/^### [A-Za-z]* ${1:-$task}:/,/^##* /s/\[ \]/[x]/"; }
 
 # Does the task: a file, and the ticks.
-work() { echo "work $task" >"task$task.txt" && tick; }
+work() { echo "work $task" >"${wave}task$task.txt" && tick; }
 
 # finding SEVERITY SUMMARY
 finding() { printf 'FINDING: %s | %s\nEvidence: README.md:1 shows it\nFix: Mend it\n' "$1" "$2"; }

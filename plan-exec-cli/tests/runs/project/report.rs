@@ -6,6 +6,7 @@ use serde::Deserialize;
 pub(crate) struct Report {
     pub id: String,
     pub status: String,
+    pub set_state: Option<String>,
     pub group: String,
     pub situation: String,
     pub next_command: Option<String>,
@@ -22,6 +23,8 @@ pub(crate) struct Report {
 
 #[derive(Debug, PartialEq, Deserialize)]
 pub(crate) struct Task {
+    pub wave: Option<u32>,
+    pub number: u32,
     pub state: String,
     pub attempts: u32,
     pub commit: Option<String>,
@@ -52,6 +55,14 @@ pub(crate) struct Waiver {
 pub(crate) struct Kept {
     #[serde(rename = "ref")]
     pub name: String,
+}
+
+impl Task {
+    /// Its worker's name among the launches.
+    pub(crate) fn worker(&self) -> String {
+        let wave = self.wave.map(|wave| format!("wave{wave}-")).unwrap_or_default();
+        format!("{wave}task{}", self.number)
+    }
 }
 
 impl Report {
