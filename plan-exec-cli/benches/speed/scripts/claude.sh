@@ -23,7 +23,8 @@ esac
 if [ -n "$task" ]; then
     task=${task%%.txt*}
     . "$SANDBOX/bin/work"
-    git add -A
+    # ralphy cannot merge a branch that has committed its copy of the plan.
+    git add "task-$task.txt" $plan
     git commit -qm "Task $task"
 else
     behave
