@@ -2,6 +2,7 @@
 
 import json
 import os
+import pty
 import re
 import subprocess
 import threading
@@ -158,6 +159,32 @@ def a_final_report_wakes_pi_and_progress_does_not(world):
     assert turns() == 2 and "under docs" in woken.prompt
     pi.quit()
     assert json.loads(world.plan_exec("fork", "inbox", f"--owner=pi:{state['sessionId']}", "--json"))["messages"] == []
+
+
+@story()
+def the_terminal_shows_a_report_as_a_header_that_expands(world):
+    def script(request):
+        if FORK_TASK in request.prompt:
+            return Say("## Output\n\nSeventeen.")
+        create = {"name": "count", "task": FORK_TASK, "description": "Count the plans"}
+        return steps(request, Call("create_fork", create), Say("Noted."))
+
+    world.project()
+    world.model.script = script
+    install()
+    terminal, its_end = pty.openpty()
+    command = ["pi", "--model", world.agent.model, "Have a fork look into it."]
+    subprocess.Popen(command, stdin=its_end, stdout=its_end, stderr=its_end, env={**os.environ, "TERM": "xterm"})
+
+    def drawn_until(pattern):
+        drawn = b""
+        while not re.search(pattern.encode(), drawn):
+            drawn += os.read(terminal, 4096)
+        return drawn
+
+    assert b"Seventeen" not in drawn_until(r"✓ fork count-\d{7} · Count the plans: completed")
+    os.write(terminal, b"\x0f")  # Ctrl-O
+    assert b"Final report from" not in drawn_until("Seventeen")
 
 
 @story(programs=lambda: [install_package(SUBAGENTS)])
