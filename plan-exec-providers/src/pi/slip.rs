@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 use std::time::Duration;
 
 use blocking::unblock;
-use camino::{Utf8Path, Utf8PathBuf};
+use camino::Utf8PathBuf;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -27,7 +27,8 @@ impl<T: Serialize + DeserializeOwned + Send + 'static> Slip<T> {
         Self { path, content: PhantomData }
     }
 
-    pub(super) fn path(&self) -> &Utf8Path {
+    #[cfg(feature = "pi-subagents")]
+    pub(super) fn path(&self) -> &camino::Utf8Path {
         &self.path
     }
 
