@@ -17,6 +17,12 @@ pub(crate) fn scripted(tasks: usize) -> String {
     format!("# Plan\n{}", each(tasks, |task| section(task, &block(task))))
 }
 
+/// The same work as one parallel group of ralphy's. From Markdown, it takes one task at a time.
+pub(crate) fn grouped(tasks: usize) -> String {
+    let entry = |task| format!("  - title: Write task-{task}.txt\n    parallel_group: 1\n");
+    format!("tasks:\n{}", each(tasks, entry))
+}
+
 /// A plan with prose, code and links, of about 1 KB for each task.
 pub(crate) fn wordy(tasks: usize) -> String {
     let item =

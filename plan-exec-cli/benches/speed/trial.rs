@@ -71,6 +71,9 @@ impl Trial {
             false => plan::independent(work.tasks, work.checked),
         };
         sandbox.write("repo/plan.md", &plan)?;
+        if runner == Runner::Ralphy && work.parallel {
+            sandbox.write("repo/plan.yaml", &plan::grouped(work.tasks))?;
+        }
         sandbox.write("behaviour", &format!("behave() {{\n:\n{}\n}}\n", work.behaviour))?;
         sandbox.write("hold", "")?;
         for file in 0..work.files {
@@ -100,9 +103,8 @@ impl Trial {
             ),
             Runner::Library => "../state plan.md shell".to_owned(),
             Runner::Loop => tasks.to_string(),
-            Runner::Ralphy => {
-                format!("--prd plan.md {}", when(parallel, "--parallel --max-parallel 4"))
-            }
+            Runner::Ralphy if parallel => "--yaml plan.yaml --parallel --max-parallel 4".to_owned(),
+            Runner::Ralphy => "--prd plan.md".to_owned(),
             Runner::Ralphex => format!("{} plan.md", when(!reviewed, "--tasks-only")),
         });
         command.args((self.runner == Runner::Loop && checked).then_some(plan::CHECK));
