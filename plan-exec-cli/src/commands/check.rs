@@ -24,6 +24,9 @@ pub(crate) struct Check {
 
 impl Check {
     pub(super) async fn execute(self, context: &Context) -> Result<Exit> {
+        if context.config.is_some() {
+            Settings::load(context, &self.plan).await?;
+        }
         let refusal = match context.engine.read_plan(&self.plan).await {
             Ok(plan) => return Ok(self.judge(context, &plan).await),
             Err(refusal) => refusal,

@@ -42,6 +42,7 @@ pub(super) fn leftovers(text: &mut Text, run: &Report) {
         ("Open", UnresolvedKind::Review),
         ("Manual", UnresolvedKind::ManualStep),
         ("Failing", UnresolvedKind::Check),
+        ("Stranded", UnresolvedKind::Nested),
     ] {
         let of_kind = run.unresolved_findings.iter().filter(|it| it.kind == kind);
         field(text, label, of_kind.map(|it| unresolved(run, it)));

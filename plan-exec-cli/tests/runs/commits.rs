@@ -196,3 +196,10 @@ fn a_failure_to_archive_is_reported_and_fails_nothing() {
     assert_contains!(project.committed(PLAN), "[x]");
     assert_eq!(project.in_worktree("git status --porcelain"), "");
 }
+
+#[test]
+fn work_in_a_nested_repository_is_not_on_the_branch_and_the_result_says_so() {
+    let project = Project::new(&tasks(1));
+    project.cast("worker", "git init -q app; echo code > app/main.c; work");
+    project.run("").exits(3).says("Changes in app are not on the branch");
+}

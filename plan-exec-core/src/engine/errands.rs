@@ -5,7 +5,7 @@ use camino::Utf8Path;
 use super::Engine;
 use crate::id::{CommitId, Digest};
 use crate::plan::MAX_BYTES;
-use crate::ports::{Checkout, FileError, PortError, RawPath, Writer};
+use crate::ports::{Checkout, FileError, Origin, PortError, RawPath, Writer};
 use crate::run::{Chore, Errand, Found, PlanFile, PlanRecord, Shelf, Sieve, Survey};
 
 /// The most of a diff that a prompt holds. Readers get the names of the files beyond it.
@@ -48,8 +48,11 @@ impl Engine {
                 Found::Surveyed(Survey { checkout, changes })
             }
             Errand::Stage { sieve, .. } => {
-                let (include, exclude) = sieve.to_stage(&repository.changes(worktree).await?);
-                Found::Staged(repository.stage(writer, &include, &exclude).await?)
+                let changes = repository.changes(worktree).await?;
+                let (include, exclude) = sieve.to_stage(&changes);
+                let nested = changes.iter().filter(|change| change.origin == Origin::Nested);
+                let nested = nested.map(|change| change.path.text().into_owned()).collect();
+                Found::Staged { tree: repository.stage(writer, &include, &exclude).await?, nested }
             }
             Errand::Commit { tree, message } => {
                 Found::Committed(repository.commit_directly(writer, tip, &tree, &message).await?)

@@ -33,6 +33,20 @@ pub struct UnreadableRun {
     pub cause: RecordError,
 }
 
+impl Listing {
+    /// Fails if the store withheld a record. That run may be at work, so nothing may start.
+    pub(super) fn complete(self) -> Result<Self, Error> {
+        match self.unreadable.iter().find(|run| matches!(run.cause, RecordError::Inaccessible(_))) {
+            Some(withheld) => Err(PortError::new(format!(
+                "run {} cannot be read: {}",
+                withheld.id, withheld.cause
+            ))
+            .into()),
+            None => Ok(self),
+        }
+    }
+}
+
 impl UnreadableRun {
     pub(super) fn decode(id: &RunId, record: &str) -> Result<Run, Self> {
         let misfiled = || RecordError::Damaged("it belongs to another run".into());

@@ -174,7 +174,9 @@ impl Engine {
     /// too, but between two launches only the registry knows.
     pub(super) async fn ensure_sole_tenant(&self, run: &Run) -> Result<(), Error> {
         let worktree = &run.place().worktree;
-        for other in self.list().await?.runs {
+        let listing = self.list().await?;
+        let listing = if run.place().is_in_place() { listing.complete()? } else { listing };
+        for other in listing.runs {
             if other.id() != run.id()
                 && other.place().worktree == *worktree
                 && !other.status().is_final()

@@ -81,7 +81,7 @@ pub enum Unreadable {
 pub fn read_verdict(reply: &str) -> Result<Vec<Raised>, Unreadable> {
     let mut findings: Vec<Raised> = Vec::new();
     let mut says_clean = false;
-    for line in reply.lines() {
+    for line in text::printable(reply).lines() {
         let line = undecorated(line);
         let last = findings.last_mut();
         if let Some(value) = labelled(line, "evidence") {
@@ -138,10 +138,13 @@ fn field(value: &str) -> String {
     text::one_line(value.trim_matches(|c: char| c == '*' || c.is_whitespace()), MAX_FIELD_BYTES)
 }
 
+/// Whether the token is a whole sentence of `line`. Within a sentence it may be denied or quoted.
 fn is_clean_token(line: &str) -> bool {
     let line = ["verdict", "result"].iter().find_map(|label| labelled(line, label)).unwrap_or(line);
-    let token = line.trim_matches(|c: char| !c.is_alphanumeric() && c != '?');
-    token.replace('\\', "").eq_ignore_ascii_case("NO_FINDINGS")
+    line.split(". ").any(|sentence| {
+        let token = sentence.trim_matches(|c: char| !c.is_alphanumeric() && c != '?');
+        token.replace('\\', "").eq_ignore_ascii_case("NO_FINDINGS")
+    })
 }
 
 /// The finding that `line` announces, wherever in the line it starts.
@@ -155,7 +158,10 @@ fn finding_in(line: &str) -> Result<Option<Raised>, Unreadable> {
             return Ok(Some(finding));
         }
         let shouted = line[at..].starts_with("FINDING");
-        if rest.starts_with([':', '：']) && (at == 0 || shouted) {
+        let has_colon = rest.starts_with([':', '：']) && (at == 0 || shouted);
+        let mut words = rest.split(|c: char| !c.is_alphabetic()).filter(|word| !word.is_empty());
+        let has_severity = words.next().and_then(Severity::read).is_some() && (at == 0 || shouted);
+        if has_colon || has_severity {
             return Err(Unreadable::Malformed(text::one_line(line, 200)));
         }
     }

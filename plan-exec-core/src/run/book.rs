@@ -1,6 +1,6 @@
 //! What a run was asked to do and what has come of it, apart from where it is in its work.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use camino::{Utf8Path, Utf8PathBuf};
 use serde::{Deserialize, Serialize};
@@ -45,6 +45,9 @@ pub(crate) struct Book {
     /// An agent has used tokens without giving their price, and the user has not been told.
     pub(super) spent_unseen: bool,
     pub(crate) kept: Vec<Kept>,
+    /// Where agents left changes in another repository, which no commit of the run holds.
+    #[serde(default)]
+    pub(super) stranded: BTreeSet<String>,
     pub(crate) warnings: Vec<String>,
     /// The projections that are failing, and why.
     pub(crate) degraded: BTreeMap<String, String>,
@@ -157,7 +160,7 @@ pub struct DiffStat {
 /// Something that a run leaves for the user.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Unresolved {
-    /// `F3` for a reviewer's finding, `M1` for a manual step, `C1` for a check.
+    /// `F3` for a reviewer's finding, `M1` for a manual step, `C1` for a check, `N1` for a nested change.
     pub id: String,
     /// Where it comes from.
     pub kind: UnresolvedKind,
@@ -181,6 +184,8 @@ pub enum UnresolvedKind {
     ManualStep,
     /// The check does not pass on the final commit.
     Check,
+    /// An agent left changes in a submodule or a nested repository.
+    Nested,
 }
 
 impl Book {
@@ -212,6 +217,7 @@ impl Book {
             spending: Spending::default(),
             spent_unseen: false,
             kept: Vec::new(),
+            stranded: BTreeSet::new(),
             warnings: Vec::new(),
             degraded: BTreeMap::new(),
             diff_stat: None,
@@ -292,6 +298,16 @@ impl Book {
             evidence: Some(check.output().to_owned()),
             objections: Vec::new(),
         });
-        findings.chain(steps).chain(failing).collect()
+        let stranded = self.stranded.iter().zip(1..).map(|(path, number)| Unresolved {
+            id: format!("N{number}"),
+            kind: UnresolvedKind::Nested,
+            severity: Severity::Major,
+            summary: format!(
+                "Changes in {path} are not on the branch, because it is a repository of its own"
+            ),
+            evidence: None,
+            objections: Vec::new(),
+        });
+        findings.chain(steps).chain(failing).chain(stranded).collect()
     }
 }

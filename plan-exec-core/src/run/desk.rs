@@ -117,7 +117,10 @@ impl Desk {
                 let plan = book.plan.as_ref().and_then(|plan| shelf.get(&plan.started).ok());
                 let section =
                     plan.as_ref().and_then(|plan| Some(plan.section(plan.task(*number)?)));
-                sieve.asked_for_in(section.unwrap_or_default())
+                // A worker that says it changed a file means it as work, even if a check made it first.
+                let reply =
+                    self.stage.change().and_then(Change::turn).map_or("", |turn| &turn.reply);
+                sieve.asked_for_in(&format!("{}\n{reply}", section.unwrap_or_default()))
             }
         }
     }
@@ -140,7 +143,11 @@ impl Desk {
             Ok(_) if !is_moving => Ok(()),
             Ok(Found::Inspected(checkout, plan)) => self.inspected(checkout, plan, shared),
             Ok(Found::Surveyed(survey)) => self.answer(Answer::Surveyed(survey), shared),
-            Ok(Found::Staged(tree)) => self.answer(Answer::Staged(tree), shared),
+            Ok(Found::Staged { tree, nested }) => {
+                let by_agent = self.stage.change().is_some();
+                self.site.note_nested(nested, by_agent, &mut shared.book.stranded);
+                self.answer(Answer::Staged(tree), shared)
+            }
             Ok(Found::Committed(direct)) => self.answer(Answer::Committed(direct), shared),
             Ok(Found::Diffed(diff)) => self.answer(Answer::Diffed(diff), shared),
         };

@@ -126,7 +126,11 @@ pub(crate) enum Found {
     },
     Inspected(Checkout, PlanFile),
     Surveyed(Survey),
-    Staged(TreeId),
+    /// `nested` lists the changes that lie in another repository.
+    Staged {
+        tree: TreeId,
+        nested: Vec<String>,
+    },
     Diffed(Diff),
     Committed(DirectCommit),
 }

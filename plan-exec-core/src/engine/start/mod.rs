@@ -11,13 +11,13 @@ use camino::{Utf8Path, Utf8PathBuf};
 pub use self::planning::{Planning, Revision};
 use super::resume::Takeover;
 use super::session::Session;
-use super::{Controller, Engine, Error, Resume};
+use super::{Controller, Engine, Error, Listing, Resume};
 use crate::Refusal;
 use crate::config::Config;
 use crate::id::{BranchName, CommitId, RunId};
 use crate::plan::Plan;
 use crate::ports::{Checkout, Commit, Head, Place, PortError, Source};
-use crate::run::{Aim, Book, Draft, EventKind, Opening, Run, Sieve, wave_number};
+use crate::run::{Aim, Book, Draft, EventKind, Opening, RecordError, Run, Sieve, wave_number};
 
 /// A plan, or a set of them, to run.
 #[derive(Debug, Clone)]
@@ -106,7 +106,7 @@ impl Engine {
     pub async fn start(&self, start: Start) -> Result<Controller, Error> {
         let located = self.locate_plan(&start.plan).await?;
         let _admission = self.store.admit().await?;
-        let runs = self.list().await?.runs;
+        let Listing { runs, unreadable } = self.list().await?.complete()?;
         // Running the plan again is itself the word to retry.
         let how = Resume { retry_task: true, ..start.resume.clone() };
         let again = Takeover::Resume { how: &how, end_waits: false };
@@ -118,6 +118,12 @@ impl Engine {
         let (branch, head) = self.ready_to_commit(source).await?;
         self.stop_strays(&located, &runs).await?;
         if let Some(trace) = self.find_trace(&located, &runs).await? {
+            // The work may be that of a run which only a later release can read.
+            if let Some(newer) =
+                unreadable.into_iter().find(|it| matches!(it.cause, RecordError::Newer(_)))
+            {
+                return Err(newer.into());
+            }
             let id = self.recover(trace, &located, &runs, &start).await?;
             return self.take_over(&id, again).await;
         }

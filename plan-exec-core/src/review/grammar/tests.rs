@@ -13,6 +13,8 @@ fn a_clean_verdict_is_read_through_its_decoration() {
         "```\nno_findings\n```",
         "- `NO_FINDINGS`.",
         "Verdict: NO\\_FINDINGS",
+        "Looks fine. NO_FINDINGS",
+        "\x1b[32mNO_FINDINGS\x1b[0m",
         "## Findings:\nNO_FINDINGS",
     ] {
         assert_eq!(read_verdict(reply), Ok(vec![]), "{reply:?}");
@@ -37,6 +39,7 @@ fn a_finding_is_read_through_its_decoration() {
     for reply in [
         "**FINDING: major | It leaks**",
         "1. **Finding 1:** [MAJOR] | It leaks",
+        "\x1b[31mFINDING\x1b[0m: \x1b[1mMAJOR\x1b[0m | It leaks",
         "> ### FINDING MAJOR | It leaks",
         "FINDING： MAJOR ｜ It leaks",
     ] {
@@ -46,7 +49,13 @@ fn a_finding_is_read_through_its_decoration() {
 
 #[test]
 fn a_broken_finding_spoils_the_reply_instead_of_vanishing() {
-    for line in ["FINDING: HIGH | It leaks", "FINDING: it leaks", "FINDING: <severity> | <what>"] {
+    for line in [
+        "FINDING - MAJOR - It leaks",
+        "Finding (MAJOR): It leaks",
+        "FINDING: HIGH | It leaks",
+        "FINDING: it leaks",
+        "FINDING: <severity> | <what>",
+    ] {
         let reply = format!("FINDING: MINOR | A typo\n{line}\nNO_FINDINGS");
         assert_eq!(read_verdict(&reply), Err(Unreadable::Malformed(line.into())));
     }

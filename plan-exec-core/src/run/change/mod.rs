@@ -26,7 +26,7 @@ use super::step::{Answer, Context, Flow, Slot, Want};
 use super::{Book, Halt};
 use crate::Timestamp;
 use crate::id::{CommitId, Digest, TreeId};
-use crate::operation::{Conversation, Outcome, Role};
+use crate::operation::{Conversation, Ending, Outcome, Role};
 use crate::plan::TaskNumber;
 use crate::prompt::Values;
 
@@ -40,7 +40,7 @@ pub(super) struct Change {
     turn: Option<Turn>,
     /// Why the turn before was rejected.
     feedback: Option<String>,
-    /// Whether no agent has been launched since that rejection.
+    /// Whether no agent has been at work since that rejection.
     agent_is_due: bool,
     /// From the user, until an agent has had its turn with them.
     notes: Vec<String>,
@@ -256,7 +256,9 @@ impl Change {
 
     fn worked(&mut self, outcome: &Outcome, cx: &mut Context<'_>) -> Result<(), Halt> {
         self.step = Step::Inspect;
-        (self.restaged, self.agent_is_due) = (Restaged::default(), false);
+        self.restaged = Restaged::default();
+        self.agent_is_due &=
+            matches!(outcome.ending, Ending::NeverStarted | Ending::Refused(_) | Ending::Fault(_));
         if self.approval == Approval::BeforeJoining {
             self.approval = Approval::None;
         }

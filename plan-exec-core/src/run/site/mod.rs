@@ -6,7 +6,7 @@ mod plan_file;
 mod set_up;
 mod sieve;
 
-use std::collections::VecDeque;
+use std::collections::{BTreeSet, VecDeque};
 
 use camino::Utf8PathBuf;
 use serde::{Deserialize, Serialize};
@@ -182,6 +182,24 @@ impl Site {
     pub(super) fn blame_agent(&mut self, checkout: &Checkout) {
         if let Checkout::Present(Head { lineage: Lineage::Ahead { head, .. }, .. }) = checkout {
             self.author = Author::Agent(Some(head.id.clone()));
+        }
+    }
+
+    /// No commit can hold the `nested` changes, though a check may pass only because of them. Those that
+    /// an agent made are added to `stranded`, for as long as they are there.
+    pub(super) fn note_nested(
+        &mut self,
+        nested: Vec<String>,
+        by_agent: bool,
+        stranded: &mut BTreeSet<String>,
+    ) {
+        if self.post == Post::Main {
+            stranded.retain(|path| nested.contains(path));
+        }
+        for path in nested {
+            if self.litter.add(&path) && by_agent {
+                stranded.insert(path);
+            }
         }
     }
 

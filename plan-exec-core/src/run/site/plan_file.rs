@@ -103,6 +103,8 @@ impl Context<'_> {
         task: Option<TaskNumber>,
     ) -> Result<bool, Halt> {
         let accepted = self.accepted_plan()?;
+        let file =
+            if *file == PlanFile::Moved && task.is_none() { &PlanFile::Missing } else { file };
         let edited = match file {
             PlanFile::Text(text) => Plan::parse(text).ok(),
             _ => None,

@@ -63,6 +63,11 @@ impl Litter {
         self.0 = Arc::new(litter);
     }
 
+    /// Returns whether `path` is new to it.
+    pub(super) fn add(&mut self, path: &str) -> bool {
+        !self.holds(path) && Arc::make_mut(&mut self.0).insert(path.to_owned())
+    }
+
     fn holds(&self, path: &str) -> bool {
         self.0.contains(path) || directories(path).any(|directory| self.0.contains(directory))
     }

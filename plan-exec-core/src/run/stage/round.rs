@@ -177,6 +177,10 @@ impl Round {
         let changes = cx.work(&survey.changes);
         let head_is_fine =
             cx.site.is_at_tip(&survey.checkout) || user_committed(head, &bench, cx.site);
+        if head_is_fine && !changes.is_empty() && !cx.site.is_at_tip(&survey.checkout) {
+            // Voiding would take the user's commit off the branch. Tidying keeps it.
+            return Ok(None);
+        }
         if !head_is_fine || !changes.is_empty() {
             let what = if changes.is_empty() { "HEAD".to_owned() } else { tidy::name(&changes) };
             if !cx.site.place.is_in_place() && !head_is_fine {

@@ -81,6 +81,8 @@ fn confirm_plan(file: &PlanFile, cx: &mut Context<'_>) -> Flow<()> {
     if cx.book.plan.is_none() {
         return Ok(Some(()));
     }
+    // The move is committed, so moving it back would only be set aside again.
+    let file = if *file == PlanFile::Moved { &PlanFile::Missing } else { file };
     let Some(edit) = cx.read_plan(file, None)? else { return Ok(None) };
     if edit.restored_boxes > 0 {
         let reason = "A box of an accepted task was changed.".to_owned();
