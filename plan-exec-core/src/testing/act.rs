@@ -45,7 +45,13 @@ impl Actor {
 
 /// The task that a commit's message names.
 pub(super) fn task_of(message: &str) -> Option<u32> {
-    message.lines().find_map(|line| line.strip_prefix("Plan-Exec-Task: "))?.parse().ok()
+    trailer(message, "Task")?.parse().ok()
+}
+
+pub(super) fn trailer<'a>(message: &'a str, name: &str) -> Option<&'a str> {
+    let value =
+        |line: &'a str| line.strip_prefix("Plan-Exec-")?.strip_prefix(name)?.strip_prefix(": ");
+    message.lines().find_map(value)
 }
 
 /// What one operation does, step by step. A step that changes something takes a second, so an

@@ -5,7 +5,7 @@ use super::model::{SOURCE, State};
 use super::ports::Ports;
 use crate::Error;
 use crate::config::Config;
-use crate::engine::{Controller, Isolation, Start};
+use crate::engine::{Controller, Isolation, Resume, Start};
 use crate::id::RunId;
 use crate::liveness::NextCommand;
 use crate::report::Report;
@@ -21,6 +21,11 @@ pub(super) fn start(state: &State, config: &Config) -> Start {
 impl Ports {
     pub(super) async fn drive(&self, controller: Controller) -> Result<Run, Error> {
         controller.drive_until(self.interrupted()).await
+    }
+
+    pub(super) async fn resume(&self, run: &RunId, how: Resume) -> Result<Controller, Error> {
+        self.state.lock().processes[self.pid].changes_plan = how.plan.is_some();
+        self.engine().resume(run, how).await
     }
 
     /// Looks at a run, under the promise to change nothing.
@@ -39,7 +44,7 @@ impl Ports {
         let engine = self.engine();
         match next {
             NextCommand::Status(_) => Ok(None),
-            NextCommand::Resume(run, flags) => engine.resume(&run, flags.into()).await.map(Some),
+            NextCommand::Resume(run, flags) => self.resume(&run, flags.into()).await.map(Some),
             NextCommand::Cancel(run) => engine.cancel(&run, false).await.map(|_| None),
             NextCommand::ForceCancel(run) => engine.cancel(&run, true).await.map(|_| None),
         }

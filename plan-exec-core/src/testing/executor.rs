@@ -13,9 +13,6 @@ use futures::future::LocalBoxFuture;
 use super::model::{Pid, Shared, State, note};
 use super::ports::Ports;
 
-/// A process can poll this often at one instant only if it spins.
-const MAX_POLLS_AT_ONCE: u32 = 100_000;
-
 /// A process of a [`World`](super::World), which will exit with a `T` unless it is killed.
 #[derive(Debug)]
 pub struct Process<T> {
@@ -26,7 +23,6 @@ pub struct Process<T> {
 pub(super) struct Executor {
     pub(super) state: Shared,
     tasks: Vec<Task>,
-    polls_at_once: u32,
 }
 
 struct Task {
@@ -45,7 +41,7 @@ impl Wake for Flag {
 
 impl Executor {
     pub(super) fn new(state: State) -> Self {
-        Self { state: Shared::new(state), tasks: Vec::new(), polls_at_once: 0 }
+        Self { state: Shared::new(state), tasks: Vec::new() }
     }
 
     pub(super) fn spawn<T: 'static>(
@@ -56,6 +52,7 @@ impl Executor {
     ) -> Process<T> {
         let mut state = self.state.lock();
         let pid = state.add_process(machine);
+        state.oracle.steps_at_once = 0;
         note!(state, "p{pid} on {}: {name:?}", state.machines[machine].name);
         let (ports, exit) = (Ports { state: self.state.clone(), pid }, Rc::new(RefCell::new(None)));
         let process = Process { pid, exit: exit.clone() };
@@ -103,15 +100,12 @@ impl Executor {
         let choice =
             if state.chaos.is_some() { state.rng.choice(ready) } else { ready.into_iter().next() };
         let Some(task) = choice else {
-            self.polls_at_once = 0;
+            state.oracle.steps_at_once = 0;
             let next = state.next_deadline().filter(|next| *next <= deadline);
             return next.map(|next| state.pass_time(next)).is_some();
         };
         state.polls += 1;
-        self.polls_at_once += 1;
-        if self.polls_at_once > MAX_POLLS_AT_ONCE {
-            state.witness_spin(task.pid);
-        }
+        state.witness_step(task.pid);
         drop(state);
 
         task.is_awake.0.store(false, Ordering::Relaxed);

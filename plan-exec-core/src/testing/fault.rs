@@ -41,6 +41,7 @@ pub enum Call {
     DeleteFile,
     MoveFile,
     Stage,
+    CommitDirectly,
 
     Runs,
     Load,

@@ -56,6 +56,13 @@ impl World {
         self
     }
 
+    /// Leaves the repository with no hooks, so that a commit takes no operation.
+    #[must_use]
+    pub fn without_hooks(self) -> Self {
+        self.state().git.has_hooks = false;
+        self
+    }
+
     /// Changes the config that the run will start with.
     #[must_use]
     pub fn with(mut self, change: impl FnOnce(&mut Config)) -> Self {
@@ -209,7 +216,7 @@ impl World {
     pub fn resume(&mut self, how: Resume) -> Process<Result<Run, Error>> {
         let id = self.id();
         self.executor.spawn(0, how.clone(), async move |ports| {
-            ports.drive(ports.engine().resume(&id, how).await?).await
+            ports.drive(ports.resume(&id, how).await?).await
         })
     }
 

@@ -2,11 +2,13 @@
 
 use std::time::Duration;
 
+use jiff::SignedDuration;
+
 use super::Simulation;
 use crate::id::RunId;
 use crate::run::Status;
 use crate::testing::model::{SOURCE, State, note};
-use crate::testing::{Act, Promise, World};
+use crate::testing::{Act, Mishap, Promise, World};
 
 /// More commands than any chain of situations needs.
 const MAX_COMMANDS: usize = 12;
@@ -19,13 +21,14 @@ fn is_still(state: &State) -> bool {
 
 impl Simulation {
     pub(super) fn heal(&mut self) {
-        self.calm();
+        if self.state().oracle.broken.is_none() {
+            self.calm();
+        }
         for _ in 0..MAX_COMMANDS {
             if self.state().oracle.broken.is_some() {
                 return;
             }
-            let (unfinished, has_ended) =
-                (self.unfinished(), self.state().oracle.ends().next().is_some());
+            let (unfinished, has_ended) = (self.unfinished(), self.has_ended());
             let is_last = unfinished.is_none() && has_ended && is_still(&self.state());
             match unfinished {
                 Some(run) => drop(self.follow_for(run)),
@@ -47,11 +50,18 @@ impl Simulation {
         // What was hidden may stay so, which leaves only `cancel --force`.
         let finds_all = self.rng.bool();
         let mut state = self.state();
-        if state.oracle.broken.is_none() {
-            note!(state, "the world heals");
+        note!(state, "the world heals");
+        // Or a usage limit of a minute would rightly be waited for until tomorrow.
+        if self.clock_is_behind > 0 {
+            state.suffer(0, Mishap::MoveClock(SignedDuration::from_secs(self.clock_is_behind)));
         }
         state.chaos = None;
         state.operations.iter_mut().for_each(|operation| operation.is_hidden &= !finds_all);
+    }
+
+    fn has_ended(&self) -> bool {
+        let oracle = &self.state().oracle;
+        oracle.has_archived || oracle.ends().next().is_some()
     }
 
     fn unfinished(&self) -> Option<RunId> {
@@ -67,7 +77,7 @@ impl Simulation {
         if start.exit.take().is_some_and(|exit| exit.is_err()) && self.unfinished().is_none() {
             let mut state = self.state();
             state.operations.iter_mut().for_each(|operation| operation.is_hidden = false);
-            if !state.operations.iter().any(|operation| operation.is_running()) {
+            if !state.oracle.has_archived && !state.operations.iter().any(|it| it.is_running()) {
                 let tidy = Act::new().reset(0).switch("fresh");
                 state.play_user(SOURCE, tidy);
                 let disk = state.git.disk(SOURCE);

@@ -3,8 +3,9 @@
 mod coverage;
 mod healing;
 mod mischief;
-mod operator;
+mod order;
 mod scenario;
+mod storm;
 
 use std::fmt;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -70,6 +71,8 @@ struct Simulation {
     rng: Rng,
     /// The processes before this one began before the last loss of a record.
     first_after_loss: usize,
+    /// In seconds, from the latest time of day that it has shown.
+    clock_is_behind: i64,
 }
 
 impl Simulation {
@@ -79,8 +82,13 @@ impl Simulation {
         let scenario = Scenario::new(&mut rng);
         scenario.set_up(&mut state);
         state.chaos = Some(Chaos::new(&mut rng));
-        let mut simulation =
-            Self { executor: Executor::new(state), scenario, rng, first_after_loss: 0 };
+        let mut simulation = Self {
+            executor: Executor::new(state),
+            scenario,
+            rng,
+            first_after_loss: 0,
+            clock_is_behind: 0,
+        };
         let played = catch_unwind(AssertUnwindSafe(|| {
             simulation.storm();
             simulation.heal();
@@ -135,6 +143,7 @@ impl Chaos {
             PutDocument,
             DropDocument,
             RemoveWorktree,
+            CommitDirectly,
             History,
         ];
         Self {

@@ -16,6 +16,7 @@ pub(super) struct Scenario {
     pub(super) config: Config,
     pub(super) in_place: bool,
     plan_is_committed: bool,
+    has_hooks: bool,
     /// Whether a second machine shares the registry and the repository.
     pub(super) is_shared: bool,
 }
@@ -28,6 +29,7 @@ impl Scenario {
             config,
             in_place: one_in(rng, 3),
             plan_is_committed: rng.bool(),
+            has_hooks: rng.bool(),
             is_shared: one_in(rng, 8),
         }
     }
@@ -36,6 +38,7 @@ impl Scenario {
         let Self { config, in_place, .. } = self;
         note!(state, "in place: {in_place}, config: {}", serde_json::json!(config));
         state.oracle.source_is_lent = *in_place;
+        state.git.has_hooks = self.has_hooks;
         let act = Act::new().write(World::PLAN, &self.plan);
         state.play_user(SOURCE, if self.plan_is_committed { act.commit() } else { act });
 
@@ -44,6 +47,7 @@ impl Scenario {
             (config.reviews.len() > 1, "two rounds of review"),
             (!config.fusion.panel.is_empty(), "a panel"),
             (config.jobs.get() > 1, "tasks side by side"),
+            (self.has_hooks, "hooks"),
             (config.qa, "QA"),
             (config.strict, "strict"),
             (config.max_cost.is_some(), "a spending cap"),

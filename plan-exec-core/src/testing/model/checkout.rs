@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::{Git, Tree};
 use crate::Timestamp;
 use crate::id::{BranchName, CommitId, RefName, TreeId};
-use crate::ports::{FileChange, Origin, Place, PortError, RawPath, Writer};
+use crate::ports::{DirectCommit, FileChange, Origin, Place, PortError, RawPath, Writer};
 use crate::testing::act::Edit;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -238,6 +238,21 @@ impl Git {
         }
         let index = index.clone();
         Ok(self.tree_id(&index))
+    }
+
+    pub(in crate::testing) fn commit_directly(
+        &mut self,
+        place: &Place,
+        (tip, tree): (&CommitId, &TreeId),
+        message: &str,
+    ) -> Result<DirectCommit> {
+        let root = place.worktree.as_str();
+        if self.worktree(root)?.branch() != Some(&place.branch) || self.head(root)? != tip {
+            return Ok(DirectCommit::Moved);
+        }
+        let commit = self.add_commit(vec![tip.clone()], self.tree(tree)?.clone(), message);
+        self.move_head(root, commit.clone())?;
+        Ok(DirectCommit::Made(self.commit(&commit)))
     }
 
     pub(super) fn commit_index(&mut self, root: &str, message: &str) -> Result<CommitId> {

@@ -108,6 +108,8 @@ pub(in crate::testing) struct Git {
     pub(in crate::testing) kept: BTreeMap<RefName, CommitId>,
     /// By root. One whose directory is deleted stays on record, as in git.
     pub(in crate::testing) worktrees: BTreeMap<String, Worktree>,
+    /// Whether a commit takes an operation.
+    pub(in crate::testing) has_hooks: bool,
     /// The fence: the latest epoch of each run that has written in each worktree.
     pub(super) epochs: BTreeMap<(String, RunId), u64>,
 }
@@ -129,6 +131,7 @@ impl Git {
             branches: BTreeMap::new(),
             kept: BTreeMap::new(),
             worktrees: BTreeMap::new(),
+            has_hooks: true,
             epochs: BTreeMap::new(),
         };
         let (main, mut tree) = (BranchName::new(Self::MAIN), Tree::default());

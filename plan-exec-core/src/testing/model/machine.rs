@@ -30,6 +30,10 @@ pub(in crate::testing) struct Process {
     pub(in crate::testing) is_interrupted: bool,
     /// It has promised only to read.
     pub(in crate::testing) only_reads: bool,
+    /// It resumes a run with an answer about the plan.
+    pub(in crate::testing) changes_plan: bool,
+    /// It is within [`Engine::start`](crate::Engine::start).
+    pub(in crate::testing) is_starting: bool,
     /// The simulator leaves its calls alone.
     pub(in crate::testing) is_spared: bool,
     suspended_until: Duration,

@@ -80,7 +80,8 @@ impl State {
                 }
                 (Step::Work, Work::Commit { message, .. }) => {
                     if let Ok(commit) = self.git.commit_index(request.directory.as_str(), message) {
-                        self.witness_commit(index, commit);
+                        let is_pristine = !self.operations[index].has_edited;
+                        self.witness_commit(&request.run, &request.directory, commit, is_pristine);
                     }
                     pause = Some(self.pace());
                 }
@@ -156,7 +157,9 @@ impl State {
         for step in steps {
             if let Step::Edit(edit) = step {
                 note!(self, "the user does {edit:?} in {root}");
+                let before = self.git.disk(root);
                 if self.git.edit(root, &edit, now).is_ok() {
+                    self.witness_overwrite(&before, &self.git.disk(root));
                     self.witness_user(root, &edit);
                 }
             }

@@ -24,7 +24,7 @@ impl Seat {
         Self {
             role: call.role.as_str(),
             stage: call.stage.clone(),
-            task: call.task.map(|task| task_name(request, task)),
+            task: call.task.map(|task| task_name(request.plan.as_deref(), task)),
             model,
         }
     }
@@ -111,12 +111,21 @@ impl State {
 
     /// A run answers for its own accepted tasks, and for those of a run whose record it replaces.
     fn judge_redo(&mut self, request: &Request, task: u32) {
-        let name = task_name(request, task);
-        let starts_afresh = self.oracle.ends().next().is_some();
+        let name = task_name(request.plan.as_deref(), task);
+        let starts_afresh = self.oracle.has_archived || self.oracle.ends().next().is_some();
         let redone = self.oracle.runs.iter().find_map(|(run, dossier)| {
             let (_, commit) = dossier.accepted.iter().find(|(accepted, _)| *accepted == name)?;
-            let head = self.git.branches.get(dossier.branch.as_ref()?)?;
-            let is_inherited = !starts_afresh && self.git.contains(head, commit);
+            let branch = dossier.branch.as_ref()?;
+            // Only its name or its worktree can show that a branch is a run's.
+            let is_findable =
+                branch.as_str().starts_with("plan-exec") || self.git.home_of(branch).is_some();
+            let is_inherited = !starts_afresh
+                && is_findable
+                && self
+                    .git
+                    .branches
+                    .get(branch)
+                    .is_some_and(|head| self.git.contains(head, commit));
             (*run == request.run || is_inherited).then_some(commit)
         });
         if let Some(commit) = redone {

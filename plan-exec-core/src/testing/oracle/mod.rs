@@ -10,11 +10,15 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::sync::Arc;
 
+use camino::Utf8Path;
+
 use super::model::{Pid, State, Tree, note};
 use super::{Call, Mishap};
 use crate::id::{BranchName, CommitId, RunId};
-use crate::operation::Request;
 use crate::run::Status;
+
+/// Far more than opening a thousand tasks side by side takes.
+const MAX_STEPS_AT_ONCE: u32 = 50_000;
 
 /// What plan-exec promises.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -55,11 +59,19 @@ pub(super) struct Oracle {
     pub(super) broken: Option<(Promise, String)>,
     /// Whether the user has asked for work in their own checkout.
     pub(super) source_is_lent: bool,
+    /// Whether the plan's move to the archive is committed, which leaves no work for a lost run to find.
+    pub(super) has_archived: bool,
+    /// Polls and calls since time last passed or a process began.
+    pub(super) steps_at_once: u32,
     runs: BTreeMap<RunId, Dossier>,
     /// The files that agents wrote as their work, by worktree and path.
     work: BTreeSet<(String, String)>,
+    /// What they wrote in them.
+    drafts: BTreeSet<Arc<str>>,
     /// The texts that an agent, a check or the user wrote over, which are not the run's to keep.
     overwritten: BTreeSet<Arc<str>>,
+    /// The texts that came out of a merge, whose sides are kept.
+    merged: BTreeSet<Arc<str>>,
     /// The worktrees in which nothing has happened, since the last writer, that could void a verdict.
     undisturbed: BTreeSet<String>,
     /// For each operation, the index that it found.
@@ -95,8 +107,8 @@ struct Dossier {
 /// A task's number, after the file name of its plan, since a set has several.
 type TaskName = (String, u32);
 
-fn task_name(request: &Request, task: u32) -> TaskName {
-    (request.plan.as_ref().and_then(|plan| plan.file_name()).unwrap_or_default().to_owned(), task)
+fn task_name(plan: Option<&Utf8Path>, task: u32) -> TaskName {
+    (plan.and_then(Utf8Path::file_name).unwrap_or_default().to_owned(), task)
 }
 
 impl Oracle {
@@ -130,6 +142,7 @@ impl State {
     }
 
     pub(super) fn witness_call(&mut self, pid: Pid, call: Call) {
+        self.witness_step(pid);
         if self.processes[pid].only_reads && !call.is_inert() {
             self.broke(
                 Promise::ReadsNeverWrite,
@@ -138,8 +151,13 @@ impl State {
         }
     }
 
-    pub(super) fn witness_spin(&mut self, pid: Pid) {
-        self.broke(Promise::EverythingEnds, format!("p{pid} spins, and lets no time pass"));
+    /// A process that spins may never yield, so it is killed, which makes its next call wait for ever.
+    pub(super) fn witness_step(&mut self, pid: Pid) {
+        self.oracle.steps_at_once += 1;
+        if self.oracle.steps_at_once > MAX_STEPS_AT_ONCE {
+            self.broke(Promise::EverythingEnds, format!("p{pid} spins, and lets no time pass"));
+            self.kill(pid);
+        }
     }
 
     pub(super) fn witness_mishap(&mut self, mishap: &Mishap) {
@@ -147,7 +165,12 @@ impl State {
             Mishap::MoveClock(_) | Mishap::RenameHost(_) => {
                 self.oracle.confused_at = self.next_moment();
             }
-            Mishap::DeleteWorktrees => self.oracle.void_verdicts(),
+            Mishap::DeleteWorktrees => {
+                self.oracle.void_verdicts();
+                for root in Vec::from_iter(self.git.worktrees.keys().cloned()) {
+                    self.witness_overwrite(&self.git.disk(root), &Tree::default());
+                }
+            }
             // A result that nobody had read yet is gone, and has to be asked for again.
             Mishap::DeleteOperationDirectories => {
                 for dossier in self.oracle.runs.values_mut() {

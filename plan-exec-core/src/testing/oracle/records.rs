@@ -12,7 +12,7 @@ use crate::testing::model::{Pid, State, note};
 const FRESH: Duration = Duration::from_secs(29);
 
 /// Most saves are a controller's own, of a run that stays in motion. Telling those by a glance at the
-/// text, instead of parsing it, doubles the simulator's speed.
+/// text spares the simulator from parsing them.
 fn is_in_motion(record: &str) -> bool {
     record.contains(r#""standing":"running","lease""#)
 }
@@ -54,6 +54,9 @@ impl State {
             }
         }
 
+        if takes_lease && self.processes[by].changes_plan {
+            self.oracle.void_verdicts();
+        }
         let dossier = self.oracle.dossier(id);
         dossier.branch = Some(after.place().branch.clone());
         if takes_lease {

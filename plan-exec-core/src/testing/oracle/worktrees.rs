@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use camino::Utf8Path;
 
-use super::{Promise, task_name};
+use super::{Oracle, Promise, task_name};
 use crate::id::{CommitId, RunId};
 use crate::operation::{Access, Request, Work};
 use crate::ports::{PortError, Writer};
 use crate::testing::Call;
-use crate::testing::act::{Edit, task_of};
+use crate::testing::act::{Edit, task_of, trailer};
 use crate::testing::model::{Git, Pid, SOURCE, State, Tree};
 
 /// Ticks are the run's to clear and to put back.
@@ -42,6 +42,15 @@ impl State {
         if call == Call::Stage {
             return write(&mut self.git);
         }
+        if call == Call::CommitDirectly {
+            let (before, result) = (self.git.head(root).cloned(), write(&mut self.git));
+            if let Some(commit) =
+                self.git.head(root).ok().filter(|head| before.as_ref() != Ok(head))
+            {
+                self.witness_commit(&writer.run, root, commit.clone(), true);
+            }
+            return result;
+        }
 
         // Litter and conflict markers may go with a worktree or a ref. An agent's work may not.
         let only_work = matches!(call, Call::RemoveWorktree | Call::Forget);
@@ -52,16 +61,18 @@ impl State {
         }
         let result = write(&mut self.git);
         let after = self.git.disk(root);
+        let Oracle { drafts, merged, overwritten, .. } = &self.oracle;
         let lost = before.iter().flat_map(Tree::files).find(|&(path, text)| {
-            let is_owed = || {
-                self.is_work(root.as_str(), path)
-                    && !self.oracle.overwritten.contains(text)
-                    && !text.starts_with("<<<<<<<")
-            };
-            after.get(path) != Some(text) && (!only_work || is_owed()) && !self.is_somewhere(text)
+            after.get(path) != Some(text)
+                && if only_work { drafts.contains(text) } else { !merged.contains(text) }
+                && !overwritten.contains(text)
+                && !self.is_somewhere(text)
         });
         if let Some((path, _)) = lost {
             self.broke(Promise::NothingIsLost, format!("p{by} discards {path} with {call:?}"));
+        }
+        if call == Call::Apply {
+            self.oracle.merged.extend(after.files().map(|(_, text)| text.clone()));
         }
         self.accept_offers(&writer.run);
         result
@@ -89,30 +100,42 @@ impl State {
             if let Edit::Write(path, _) | Edit::Append(path, _) = edit
                 && path.starts_with("src/")
             {
+                self.oracle.drafts.extend(self.git.disk(&request.directory).get(path).cloned());
                 self.oracle.work.insert((request.directory.to_string(), path.clone()));
             }
         }
     }
 
-    /// The operation at `index` has made the commit that it was launched for.
-    pub(in crate::testing) fn witness_commit(&mut self, index: usize, commit: CommitId) {
-        let (operation, tree) = (&self.operations[index], self.git.tree_of(&commit));
-        let Request { run, directory, work: Work::Commit { message, .. }, .. } =
-            &*operation.request
-        else {
-            return;
-        };
-        let Some(task) = task_of(message).filter(|_| !operation.has_edited) else { return };
-        let Ok(worktree) = self.git.worktree(directory) else { return };
-        let is_work = |path: &&str| self.is_work(directory.as_str(), path);
-        let left_out = worktree.disk.differences(tree).into_iter().find(is_work);
-        if let Some(path) = left_out {
+    /// The run has made one of its commits, which `is_pristine` if no hook changed anything.
+    pub(in crate::testing) fn witness_commit(
+        &mut self,
+        run: &RunId,
+        root: &Utf8Path,
+        commit: CommitId,
+        is_pristine: bool,
+    ) {
+        let (message, disk) = (self.git.commit(&commit).message, self.git.disk(root));
+        self.oracle.has_archived |= trailer(&message, "Stage") == Some("archive");
+        let Some(task) = task_of(&message) else { return };
+        let tree = self.git.tree_of(&commit).clone();
+        let (tracked, left_out): (Vec<_>, Vec<_>) =
+            disk.differences(&tree).into_iter().partition(|path| tree.get(path).is_some());
+        if let Some(path) = left_out.iter().find(|path| self.is_work(root.as_str(), path)) {
             let how = format!("the commit of task {task} leaves out {path}, which an agent wrote");
-            return self.broke(Promise::NothingIsLost, how);
+            self.broke(Promise::NothingIsLost, how);
+        } else if is_pristine && tracked.is_empty() && self.was_checked(root, &tree) {
+            let name = task_name(trailer(&message, "Plan").map(Utf8Path::new), task);
+            self.oracle.dossier(run).offered.push((name, commit));
+            self.accept_offers(run);
         }
-        let run = run.clone();
-        self.oracle.dossier(&run).offered.push((task_name(&operation.request, task), commit));
-        self.accept_offers(&run);
+    }
+
+    /// Whether the last script to run in a worktree, if any did, ran on `tree`.
+    fn was_checked(&self, root: &Utf8Path, tree: &Tree) -> bool {
+        let is_script =
+            |it: &Request| it.directory == root && matches!(it.work, Work::Script { .. });
+        let last = self.operations.iter().rposition(|operation| is_script(&operation.request));
+        last.is_none_or(|index| self.oracle.indexes.get(&index) == Some(tree))
     }
 
     fn accept_offers(&mut self, run: &RunId) {

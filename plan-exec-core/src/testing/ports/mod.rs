@@ -88,8 +88,8 @@ impl Ports {
     }
 
     async fn strike(&self, call: Call, glitch: Glitch) -> Result<()> {
-        // A process that died earlier in this poll suffers nothing more.
-        self.when(Topic::Signals, |state| Some(state.strike(self.pid, call, glitch))).await;
+        self.running().await;
+        self.state.lock().strike(self.pid, call, glitch);
         match glitch {
             Glitch::Fail | Glitch::LoseReply => {
                 return Err(PortError::new("input/output error"));
@@ -97,7 +97,12 @@ impl Ports {
             Glitch::DelayCall(delay) | Glitch::DelayReply(delay) => self.pause(delay).await,
             _ => {}
         }
-        self.when(Topic::Signals, |_| Some(Ok(()))).await
+        self.running().await;
+        Ok(())
+    }
+
+    async fn running(&self) {
+        self.when(Topic::Signals, |_| Some(())).await;
     }
 
     /// Lets others run at least once.

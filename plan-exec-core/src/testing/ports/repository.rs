@@ -5,8 +5,8 @@ use super::{Ports, Result};
 use crate::Timestamp;
 use crate::id::{BranchName, CommitId, RefName, TreeId};
 use crate::ports::{
-    Branch, Checkout, Commit, Diff, FileChange, Head, Lineage, Place, RawPath, Repository, Source,
-    Writer,
+    Branch, Checkout, Commit, Diff, DirectCommit, FileChange, Head, Lineage, Place, RawPath,
+    Repository, Source, Writer,
 };
 use crate::testing::Call;
 use crate::testing::act::Edit;
@@ -191,6 +191,21 @@ impl Repository for Ports {
         let paths = (from.as_str(), to.as_str());
         self.write_git(Call::MoveFile, writer, |git, root, now| git.move_file(root, paths, now))
             .await
+    }
+
+    async fn commit_directly(
+        &self,
+        writer: &Writer,
+        tip: &CommitId,
+        tree: &TreeId,
+        message: &str,
+    ) -> Result<DirectCommit> {
+        if self.state.lock().git.has_hooks {
+            return Ok(DirectCommit::Declined);
+        }
+        let commit =
+            |git: &mut Git, _: &str, _| git.commit_directly(&writer.place, (tip, tree), message);
+        self.write_git(Call::CommitDirectly, writer, commit).await
     }
 
     async fn stage(

@@ -4,33 +4,15 @@ use std::time::Duration;
 
 use jiff::SignedDuration;
 
+use super::order::Order;
 use super::scenario::task;
 use super::{Simulation, one_in, pick};
-use crate::engine::{Cleanup, PlanAnswer, Resume};
+use crate::Error;
+use crate::engine::{PlanAnswer, Resume};
 use crate::id::RunId;
 use crate::run::{ModelOverride, Status};
 use crate::testing::model::{SOURCE, State, note};
-use crate::testing::ports::Ports;
-use crate::testing::{Act, Mishap, Process, Promise, World, command};
-use crate::{Error, Refusal};
-
-#[derive(Debug, Clone)]
-pub(super) enum Order {
-    /// Look, and give the command that the verdict names.
-    Follow,
-    Status,
-    Resume(Resume),
-    Pause,
-    Steer,
-    Skip,
-    Cancel {
-        force: bool,
-    },
-    Reconcile,
-    Cleanup {
-        named: bool,
-    },
-}
+use crate::testing::{Act, Mishap, Process, World, command};
 
 /// What can happen, and how often beside the others.
 type Happening = (&'static str, u32, fn(&mut Simulation) -> Option<()>);
@@ -66,6 +48,7 @@ const MISHAPS: &[Happening] = &[
     }),
     ("the clock jumps", 3, |it| {
         let seconds = pick(&mut it.rng, &[-86_400, -3_600, -45, -2, 45, 3_600, 8 * 86_400]);
+        it.clock_is_behind = (it.clock_is_behind - seconds).max(0);
         it.suffer(Mishap::MoveClock(SignedDuration::from_secs(seconds)))
     }),
 ];
@@ -145,8 +128,10 @@ impl Simulation {
 
     fn suffer(&mut self, mishap: Mishap) -> Option<()> {
         if mishap == Mishap::DeleteRegistry {
-            let processes = self.state().processes.len();
-            self.first_after_loss = processes;
+            // A start that is under way would save a record without its plan, or not wait as below.
+            let state = self.executor.state.lock();
+            state.living().all(|pid| !state.processes[pid].is_starting).then_some(())?;
+            self.first_after_loss = state.processes.len();
         }
         let machine = self.any_machine();
         self.state().suffer(machine, mishap);
@@ -195,10 +180,13 @@ impl Simulation {
             command::start(&state, &self.scenario.config)
         };
         let machine = self.any_machine();
-        Some(self.executor.spawn(machine, format_args!("run"), async |ports| {
-            let driven = async { ports.drive(ports.engine().start(start).await?).await };
-            ports.exit(driven.await.map(drop))
-        }))
+        let process = self.executor.spawn(machine, format_args!("run"), async |ports| {
+            let started = ports.engine().start(start).await;
+            ports.state.lock().processes[ports.pid].is_starting = false;
+            ports.exit(async { ports.drive(started?).await.map(drop) }.await)
+        });
+        self.state().processes[process.pid].is_starting = true;
+        Some(process)
     }
 
     fn resume(&mut self) -> Option<()> {
@@ -251,84 +239,5 @@ impl Simulation {
         let name = order.clone();
         self.executor
             .spawn(machine, name, async move |ports| ports.exit(ports.carry_out(&run, order).await))
-    }
-}
-
-impl State {
-    pub(super) fn home_of(&self, run: &RunId) -> usize {
-        self.oracle.last_holder(run).map_or(0, |holder| self.processes[holder].machine)
-    }
-}
-
-impl Ports {
-    fn exit(&self, result: Result<(), Error>) -> Result<(), Error> {
-        let mut state = self.state.lock();
-        match &result {
-            Ok(()) => note!(state, "p{} exits", self.pid),
-            Err(error) => note!(state, "p{} exits: {error}", self.pid),
-        }
-        if let Err(Error::LostLease(_)) = result {
-            state.coverage.count("machine", "a controller finds that it was replaced");
-        }
-        result
-    }
-
-    async fn carry_out(&self, run: &RunId, order: Order) -> Result<(), Error> {
-        let engine = self.engine();
-        match order {
-            Order::Follow => self.follow(run).await,
-            Order::Status => self.look_at_everything(run).await,
-            Order::Resume(how) => self.drive(engine.resume(run, how).await?).await.map(drop),
-            Order::Pause => engine.pause(run, None).await.map(drop),
-            Order::Steer => engine.steer(run, "Mind the tests.".into()).await.map(drop),
-            Order::Skip => self.drive(engine.skip(run, "by hand").await?).await.map(drop),
-            Order::Cancel { force } => engine.cancel(run, force).await.map(drop),
-            Order::Reconcile => engine.reconcile().await.map(drop),
-            Order::Cleanup { named } => {
-                let run = named.then(|| run.clone());
-                engine.cleanup(Cleanup { run, include_failed: named, apply: true }).await.map(drop)
-            }
-        }
-    }
-
-    async fn look_at_everything(&self, run: &RunId) -> Result<(), Error> {
-        let engine = self.engine();
-        self.status(run).await?;
-        self.state.lock().processes[self.pid].only_reads = true;
-        engine.history(run, 0).await?;
-        engine.cleanup(Cleanup { include_failed: true, ..Cleanup::default() }).await.map(drop)
-    }
-
-    /// The look and the command share one instant, so nothing can excuse a refusal.
-    async fn follow(&self, run: &RunId) -> Result<(), Error> {
-        let spare = |is_spared| {
-            let mut state = self.state.lock();
-            state.processes[self.pid].is_spared = is_spared;
-            state.polls
-        };
-        let before = spare(true);
-        let verdict = self.status(run).await?.verdict;
-        let Some(next) = verdict.next else { return Ok(()) };
-        {
-            let mut state = self.state.lock();
-            note!(state, "p{} sees {:?}: {next}", self.pid, verdict.situation);
-            if state.processes[self.pid].machine != state.home_of(run)
-                || state.registry.is_admitting
-            {
-                return Ok(());
-            }
-        }
-        let obeyed = self.obey(next.clone()).await;
-        let is_same_instant = spare(false) == before;
-        match obeyed {
-            Ok(Some(controller)) => self.drive(controller).await.map(drop),
-            Err(Error::Refused(refusal)) if is_same_instant => Err(self.refused(&next, refusal)),
-            other => other.map(drop),
-        }
-    }
-
-    fn refused(&self, next: &impl std::fmt::Display, refusal: Refusal) -> Error {
-        self.state.lock().broke(Promise::OneVerdict, format!("`{next}` is refused: {refusal}"));
-        refusal.into()
     }
 }
