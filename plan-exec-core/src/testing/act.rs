@@ -98,7 +98,7 @@ pub(super) enum Edit {
 }
 
 impl Act {
-    /// Unscripted checks fail while a file has this path.
+    /// A check such as `make test` fails while a file has this path.
     pub const BUG: &str = "src/bug.txt";
 
     /// Does nothing, and exits with code 0.
@@ -114,7 +114,8 @@ impl Act {
     /// | Any other agent that writes | Deletes the bug, and writes a `draft` to `src/fix.txt` |
     /// | An agent that reads | Says `NO_FINDINGS` |
     /// | The check `test -f PATH` | Fails unless that file is there |
-    /// | Any other script | Fails if the bug is there |
+    /// | Any other script with `test` in it | Fails if the bug is there |
+    /// | The other scripts | Pass |
     /// | A commit | Commits the index. Steps before this one are its hooks |
     pub fn work(self) -> Self {
         self.then(Step::Work)

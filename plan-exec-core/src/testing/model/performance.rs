@@ -147,7 +147,10 @@ impl State {
         let disk = &self.git.worktree(&request.directory).ok()?.disk;
         match script.strip_prefix("test -f ") {
             Some(path) => disk.get(path).is_none().then(|| format!("{path} is missing")),
-            None => disk.get(Act::BUG).map(|_| format!("{} has a bug", Act::BUG)),
+            None if script.contains("test") => {
+                disk.get(Act::BUG).map(|_| format!("{} has a bug", Act::BUG))
+            }
+            None => None,
         }
     }
 

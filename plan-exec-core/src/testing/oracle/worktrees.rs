@@ -159,6 +159,11 @@ impl State {
         // A commit that the run has yet to look at cannot be told from the user's doing any more.
         dossier.accepted.retain(|(_, commit)| self.git.contains(run.tip(), commit));
         let Ok(head) = self.git.head(root) else { return };
+        // After an agent whose end nobody saw, there is no telling whose a commit is.
+        let last = self.operations.iter().rfind(|it| it.request.directory == root);
+        if last.is_some_and(|last| last.outcome.head.is_none()) {
+            return;
+        }
         let is_on_tip = self.git.line(head).nth(1) == Some(run.tip());
         if *edit == Edit::Commit
             && is_on_tip
