@@ -64,10 +64,8 @@ impl InProcess {
             // The work is dropped by the time this returns, which is what makes the outcome a proof.
             let reply = block_on(work).ok();
             let ending = if reply.is_some() { Ending::Exited(0) } else { Ending::Stopped };
-            proof.send(Outcome {
-                reply: reply.unwrap_or_default(),
-                ..Outcome::bare(ending, Timestamp::now())
-            })
+            let bare = Outcome::bare(ending, Timestamp::now());
+            proof.send(Outcome { reply: reply.unwrap_or_default(), ..bare }).ok();
         });
         let outcome = outcome
             .map(|sent| sent.unwrap_or_else(|_| Outcome::bare(Ending::Lost, Timestamp::now())));

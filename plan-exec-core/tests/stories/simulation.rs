@@ -24,6 +24,15 @@ batches! {
     the_fourth_batch_of_seeds_keeps_every_promise: 1500..2000;
 }
 
+/// Each finds a fault too rare for the batches: the user edits the plan while it is being archived,
+/// commits on another branch during a review, or loses the registry before the plan's commit.
+#[test]
+fn the_seeds_of_rare_races_keep_every_promise() {
+    for seed in [29_073, 45_822, 35_557, 41_304, 22_158] {
+        simulate(seed).unwrap();
+    }
+}
+
 #[test]
 fn a_seed_tells_the_same_story_every_time_and_another_seed_another() {
     for seed in 0..20 {

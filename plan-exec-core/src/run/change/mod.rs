@@ -262,7 +262,9 @@ impl Change {
         if self.approval == Approval::BeforeJoining {
             self.approval = Approval::None;
         }
-        cx.site.author = Author::Agent(outcome.head.clone());
+        if !matches!(outcome.ending, Ending::NeverStarted | Ending::Refused(_)) {
+            cx.site.author = Author::Agent(outcome.head.clone());
+        }
         let profile = self.profile(cx)?;
         let patience = self.patience.clone();
         let had_its_turn = self.patience.had_its_turn(&outcome.ending, &profile, cx);

@@ -166,7 +166,12 @@ impl Context<'_> {
     }
 
     /// Puts `plan` in the file. Text that exists nowhere else is kept under a ref first.
-    fn replace_plan(&mut self, file: &PlanFile, plan: Plan, what: &str) -> Result<(), Halt> {
+    pub(in crate::run) fn replace_plan(
+        &mut self,
+        file: &PlanFile,
+        plan: Plan,
+        what: &str,
+    ) -> Result<(), Halt> {
         let known = [Some(Digest::of(plan.source())), self.site.plan.clone()];
         if *file == PlanFile::Missing || file.digest().is_some_and(|now| known.contains(&Some(now)))
         {

@@ -3,6 +3,7 @@
 use camino::Utf8PathBuf;
 use serde::{Deserialize, Serialize};
 
+use super::tidy::confirm_plan;
 use crate::id::{CommitId, TreeId};
 use crate::run::briefing::Job;
 use crate::run::commit::{Committed, Committing};
@@ -43,7 +44,7 @@ enum Step {
 
 pub(super) enum Filed {
     Done,
-    /// The user has committed since finalize, so the run is not verified after all.
+    /// The user has committed or changed the tasks since finalize, so the run is not verified after all.
     Overtaken,
 }
 
@@ -127,6 +128,12 @@ impl Filing {
                 return Ok(Some(Filed::Overtaken));
             }
             Kind::Archive { .. } => {
+                if file.digest().is_none() {
+                    // The run may have rested since the move, and the moved file been edited.
+                    cx.set_aside(self.scope(cx.book), "an unfinished move of the plan");
+                } else if confirm_plan(file, cx).is_err() {
+                    return Ok(Some(Filed::Overtaken));
+                }
                 let plan = cx.plan()?;
                 cx.queue(Chore::Move { from: plan.path.clone(), to: plan.archive.clone() });
             }
@@ -140,7 +147,12 @@ impl Filing {
         if let Some(as_given) = cx.book.plan.as_ref().map(|plan| plan.file.clone()) {
             // In place the file is the user's, and is replaced only while it is what they gave.
             if !self.reformatted && (!in_place || file.digest() == Some(as_given)) {
-                cx.write_plan((*cx.accepted_plan()?).clone(), file.digest())?;
+                let plan = (*cx.accepted_plan()?).clone();
+                if cx.site.untouched {
+                    cx.write_plan(plan, file.digest())?;
+                } else {
+                    cx.replace_plan(file, plan, "the plan as an earlier run left it")?;
+                }
             } else {
                 let Some(edit) = cx.read_plan(file, None)? else { return Ok(None) };
                 cx.site.plan = Some(cx.write_plan(edit.plan, file.digest())?);

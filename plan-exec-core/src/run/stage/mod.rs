@@ -92,9 +92,7 @@ impl Stage {
             && book.reviews.iter().any(StageReview::is_verifier)
         {
             Self::Gaps(Filing::note(Set::gaps(&set.directory), cx.gaps()))
-        } else if book.aim == Aim::Findings
-            || book.waivers.iter().any(|waiver| waiver.stage == FINALIZE)
-        {
+        } else if book.aim == Aim::Findings || book.finalize_is_waived() {
             Self::Statistics
         } else {
             Self::Finalize(Finalize::new())
@@ -309,6 +307,10 @@ impl Stage {
             }
             Self::Archive(filing) => match filing.on(answer, cx)? {
                 Some(Filed::Done) => *self = Self::Complete,
+                // With finalize waived, nothing else would look at what the user did.
+                Some(Filed::Overtaken) if cx.book.finalize_is_waived() => {
+                    *self = Self::Waive(Tidy::default());
+                }
                 Some(Filed::Overtaken) => self.go_on(cx),
                 None => {}
             },
@@ -358,6 +360,12 @@ impl Stage {
             cx.tell(EventKind::Waived { stage, reason, commit });
         }
         *self = Self::Waive(Tidy::with_leave());
+    }
+}
+
+impl Book {
+    fn finalize_is_waived(&self) -> bool {
+        self.waivers.iter().any(|waiver| waiver.stage == FINALIZE)
     }
 }
 

@@ -280,8 +280,8 @@ impl Round {
 
 /// Whether HEAD moved on only after the readers were done, while the run rested.
 fn user_committed(head: &Head, bench: &Bench, site: &Site) -> bool {
-    site.permit.is_some()
-        && bench.head_kept
+    let Some(permit) = &site.permit else { return false };
+    bench.head_kept
         && matches!(head.lineage, Lineage::Ahead { .. })
-        && head.branch.as_ref() == Some(&site.place.branch)
+        && (permit.adopt_branch || head.branch.as_ref() == Some(&site.place.branch))
 }

@@ -77,7 +77,7 @@ pub(super) fn name(changes: &[&FileChange]) -> String {
 }
 
 /// The user's own commits may have changed the plan. Prose is theirs to change; the boxes are not.
-fn confirm_plan(file: &PlanFile, cx: &mut Context<'_>) -> Flow<()> {
+pub(super) fn confirm_plan(file: &PlanFile, cx: &mut Context<'_>) -> Flow<()> {
     if cx.book.plan.is_none() {
         return Ok(Some(()));
     }
