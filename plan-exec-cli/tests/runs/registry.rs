@@ -41,7 +41,8 @@ fn with_the_registry_gone_work_that_was_never_accepted_must_still_pass_the_check
             project.run_until_held(isolation).0.kill();
             project.release();
             project.wait_until_idle();
-            project.sh(loss);
+            // The supervisor outlives its worker, and its last write can make the removal fail.
+            project.sh(&format!("until {loss}; do :; done"));
 
             project.run(isolation).exits(0);
             let launches = project.launches();

@@ -67,7 +67,7 @@ fn a_set_that_is_killed_in_its_second_wave_and_loses_its_registry_repeats_no_acc
         let worker = project.held();
         controller.kill();
         worker.kill_supervisor();
-        project.sh(&format!(r#"rm -rf "$PLAN_EXEC_HOME/{lost}""#));
+        project.sh(&format!(r#"until rm -rf "$PLAN_EXEC_HOME/{lost}"; do :; done"#));
 
         run_set(&project, isolation).exits(0);
         assert_eq!(
