@@ -5,6 +5,7 @@ use std::process::Command;
 use std::time::{Duration, Instant};
 use std::{env, io, thread};
 
+use nix::unistd::{Pid, getsid};
 use plan_exec_core::id::{Digest, OperationId};
 use rustix::process::Signal;
 
@@ -128,7 +129,7 @@ impl Search {
             return Ok(Look::Other(process));
         }
         if self.known.contains(&process.id)
-            || (self.own_session && system::in_own_session(pid))
+            || (self.own_session && in_own_session(pid))
             || system::has_brand(pid, self.brand)
         {
             return Ok(Look::Member(process));
@@ -146,6 +147,14 @@ impl Search {
         matches!(entry.split_once('='), Some((OPERATION | OUTER_OPERATIONS, ids))
             if ids.split(' ').any(|id| id == self.operation.as_str()))
     }
+}
+
+/// Whether `pid` is in the session that the calling process leads.
+///
+/// A kernel thread is in session 0, as is a process whose leader is outside this pid namespace.
+/// `nix` can hold that answer, and `rustix` cannot.
+fn in_own_session(pid: u32) -> bool {
+    getsid(Some(Pid::from_raw(pid.cast_signed()))) == Ok(Pid::this())
 }
 
 fn with_descendants(mut members: BTreeSet<u32>, table: &BTreeMap<u32, Process>) -> Vec<Process> {
@@ -230,5 +239,17 @@ impl Sweep {
             self.warned.insert(process.pid);
         }
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_process_that_leads_no_session_claims_none_of_the_table() {
+        let claimed: Vec<u32> =
+            system::pids(0).unwrap().into_iter().filter(|&pid| in_own_session(pid)).collect();
+        assert_eq!(claimed, [0_u32; 0]);
     }
 }

@@ -58,13 +58,6 @@ pub(crate) fn host_name() -> String {
     rustix::system::uname().nodename().to_string_lossy().into_owned()
 }
 
-/// Whether `pid` is in the session that the calling process leads.
-pub(crate) fn in_own_session(pid: u32) -> bool {
-    to_pid(pid).is_some_and(|pid| {
-        rustix::process::getsid(Some(pid)).is_ok_and(|leader| leader == rustix::process::getpid())
-    })
-}
-
 /// The answer for a pid that the table does not show: gone, unless it is only hidden from this user.
 fn unlisted(pid: u32) -> io::Result<Option<Process>> {
     match to_pid(pid).map(rustix::process::test_kill_process) {
