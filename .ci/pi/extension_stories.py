@@ -191,8 +191,13 @@ def the_terminal_shows_a_report_as_a_header_that_expands(world):
 def pi_subagents_does_the_work_when_asked_and_shows_the_run(world):
     def script(request):
         is_a_child = task_of(request) or "NO_FINDINGS" in request.prompt
-        return world.diligent(request) if is_a_child else Say("Noted.")
+        return seen.wait() and world.diligent(request) if is_a_child else Say("Noted.")
 
+    def known_to_subagents():
+        pi.type(f"/rows {subagents}")
+        return json.loads(pi.shown('"rows"'))
+
+    seen = threading.Event()
     world.project(reviews=["critical"])
     world.model.script = script
     subagents = (world.scratch / "bin/pi-subagents").resolve()
@@ -201,6 +206,9 @@ def pi_subagents_does_the_work_when_asked_and_shows_the_run(world):
     pi = Session(world)
 
     pi.type(f"/exec {PLAN} --worktree")
+    pi.status_line("implementation, 0/1 done")
+    assert [work["id"] for work in known_to_subagents()["work"]] == [only_run(world)["id"]]
+    seen.set()
     assert ": completed." in pi.shown("Run ")
 
     run = only_run(world)
@@ -210,8 +218,9 @@ def pi_subagents_does_the_work_when_asked_and_shows_the_run(world):
     children = [json.loads(path.read_text()) for path in world.scratch.glob("tmp/**/async-subagent-runs/*/status.json")]
     assert sorted(child["steps"][0]["agent"] for child in children) == ["reviewer", "worker"]
     assert run["cost"] > 0
-    pi.type(f"/rows {subagents}")
-    (row,) = json.loads(pi.shown('"rows"'))["rows"]
+    known = known_to_subagents()
+    assert known["work"] == []
+    (row,) = known["rows"]
     assert (row["id"], row["label"], row["state"]) == (run["id"], "words.md", "completed"), row
     pi.quit()
     assert not [line for line in world.other_processes() if line.startswith("sleep")]

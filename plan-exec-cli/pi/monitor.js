@@ -1,13 +1,12 @@
 // Shows runs while they work: in the status line, and in pi-subagents.
 
-import { basename } from "node:path";
 import { setTimeout as pause } from "node:timers/promises";
 
 import { json, runsHere, tell } from "./cli.js";
+import { offerBackgroundWork, removeRow, showRow } from "./subagents.js";
 
 const POLL_MS = 1000;
 const REFUSED = 2;
-const ROW_STATES = { completed: "completed", completed_with_findings: "completed", failed: "failed" };
 
 const isAtWork = (run) => run.group === "live" || run.group === "ambiguous";
 
@@ -15,6 +14,7 @@ const isAtWork = (run) => run.group === "live" || run.group === "ambiguous";
 export function monitor(pi, optionsFor) {
   const followed = new Map();
   let session = new AbortController();
+  offerBackgroundWork();
 
   async function follow(ctx, id) {
     followed.get(id)?.abort();
@@ -25,14 +25,14 @@ export function monitor(pi, optionsFor) {
         const run = await json(["status", id], { ...(await optionsFor(ctx)), signal });
         signal.throwIfAborted();
         ctx.ui.setStatus(`plan-exec ${id}`, isAtWork(run) ? `exec: ${progress(run)} · ${run.branch}` : undefined);
-        showRow(ctx, id, run);
+        showRow(ctx, run, isAtWork(run) && progress(run));
         if (!isAtWork(run)) return announce(ctx, run);
         await pause(POLL_MS, undefined, { signal, ref: false });
       }
     } catch (error) {
       if (signal.aborted) return;
       ctx.ui.setStatus(`plan-exec ${id}`, undefined);
-      showRow(ctx, id, undefined);
+      removeRow(ctx, id);
       // A run whose record has been cleaned up is no news.
       if (error.exitCode !== REFUSED) tell(ctx, `Run ${id} cannot be followed: ${error.message}`, "warning");
     }
@@ -50,7 +50,7 @@ export function monitor(pi, optionsFor) {
   });
   pi.on("session_shutdown", (_, ctx) => {
     session.abort();
-    for (const id of followed.keys()) showRow(ctx, id, undefined);
+    for (const id of followed.keys()) removeRow(ctx, id);
   });
 
   return follow;
@@ -64,25 +64,4 @@ function progress({ stage, tasks }) {
 function announce(ctx, { id, status, branch, summary, next_command: next }) {
   const lines = [`Run ${id} on ${branch}: ${status}.`, summary, next && `Next: ${next}`];
   tell(ctx, lines.filter(Boolean).join("\n"), status === "completed" ? "info" : "warning");
-}
-
-// One package cannot import another, so they meet in this registry, which pi-subagents validates as it reads.
-function showRow(ctx, id, run) {
-  const { runs } = (globalThis[Symbol.for("pi-subagents.external-runs.v2")] ??= { version: 2, runs: new Map() });
-  const sessionId = ctx.sessionManager.getSessionFile() ?? ctx.sessionManager.getSessionId();
-  const key = `${sessionId}\0${id}`;
-  if (!run) return void runs.delete(key);
-  const updatedAt = Date.parse(run.updated_at);
-  runs.set(key, {
-    id,
-    sessionId,
-    source: "plan-exec",
-    label: run.plan ? basename(run.plan) : run.branch,
-    state: isAtWork(run) ? "running" : (ROW_STATES[run.status] ?? "stopped"),
-    currentAction: isAtWork(run) ? progress(run) : run.status,
-    preview: run.summary,
-    startedAt: Date.parse(run.created_at),
-    updatedAt,
-    ...(isAtWork(run) ? {} : { endedAt: updatedAt }),
-  });
 }

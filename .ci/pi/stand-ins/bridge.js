@@ -34,7 +34,9 @@ export default function (pi) {
   pi.registerCommand("rows", {
     async handler(subagentsDirectory, ctx) {
       const { snapshotExternalRuns } = await import(`${subagentsDirectory}/src/api/external-runs.js`);
-      ctx.ui.notify(JSON.stringify({ rows: snapshotExternalRuns(ctx.sessionManager.getSessionFile()) }));
+      const { snapshotBackgroundWork } = await import(`${subagentsDirectory}/src/api/background-work.js`);
+      const session = ctx.sessionManager.getSessionFile();
+      ctx.ui.notify(JSON.stringify({ rows: snapshotExternalRuns(session), work: snapshotBackgroundWork([session]).items }));
     },
   });
 }
