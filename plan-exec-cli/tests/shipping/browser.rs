@@ -49,8 +49,14 @@ fn html_in_a_plan_or_a_finding_stays_text_and_the_page_fits_a_phone() {
     let sandbox = eventful::run(HTML);
     sandbox.plan_exec(&["report", "--html", "../report.html"]).exits(0);
     let page = sandbox.read("../report.html");
-    let showing =
-        ["Left for you", "Tasks", "Checks", "Findings", "What agents changed in the plan"];
+    let showing = [
+        "Left for you",
+        "Tasks",
+        "Checks",
+        "Findings",
+        "What agents changed in the plan",
+        "Timeline",
+    ];
     assert_eq!(
         probe(&sandbox, &page),
         json!({ "ran": false, "injected": 0, "too_wide": false, "showing": showing })
