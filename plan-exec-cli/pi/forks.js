@@ -16,6 +16,17 @@ const ID = Type.String({ description: "The id that create_fork returned" });
 const fork = (ctx, verb, ...words) => ["fork", verb, `--owner=pi:${ctx.sessionManager.getSessionId()}`, ...words];
 const result = (text, details) => ({ content: [{ type: "text", text }], details });
 
+const forksOfBranch = (ctx) =>
+  ctx.sessionManager.getBranch().flatMap((entry) => (entry.customType === CREATED ? entry.data.id : []));
+
+function requireOwn(ctx, id) {
+  if (!forksOfBranch(ctx).includes(id)) throw new Error(`This branch of the conversation created no fork ${id}.`);
+}
+
+/** Draws a call as one line that names its fork. */
+const callHeader = (tool, describe) => (args, theme) =>
+  new Text(theme.fg("toolTitle", stripVTControlCharacters(`${tool} ${describe(args).filter(Boolean).join(" · ")}`)), 0, 0);
+
 export function registerForks(pi) {
   const listen = inbox(pi);
 
@@ -39,6 +50,7 @@ export function registerForks(pi) {
       ),
       write: Type.Optional(Type.Boolean({ description: "Let it change files; make no edits yourself until it ends" })),
     }),
+    renderCall: callHeader("create_fork", ({ name, description }) => [name, description]),
     async execute(_call, { name, task, description, effort, write }, _signal, _update, ctx) {
       const flags = [`--description=${description}`, effort && `--effort=${effort}`, write && "--write"];
       const words = fork(ctx, "create", ...flags.filter(Boolean), "--", name, "-");
@@ -54,7 +66,9 @@ export function registerForks(pi) {
     label: "Steer fork",
     description: "Pass a note to a fork that is still at work, to correct its course or to tell it something new.",
     parameters: Type.Object({ id: ID, message: Type.String({ description: "The note" }) }),
+    renderCall: callHeader("steer_fork", ({ id }) => [id]),
     async execute(_call, { id, message }, signal, _update, ctx) {
+      requireOwn(ctx, id);
       const steered = await json(fork(ctx, "steer", "--", id, message), { cwd: ctx.cwd, signal });
       return result(JSON.stringify(steered), steered);
     },
@@ -68,7 +82,15 @@ export function registerForks(pi) {
       id: ID,
       limit: Type.Optional(Type.Integer({ minimum: 1, description: "List only this many of the latest steps" })),
     }),
+    renderCall: callHeader("fork_status", ({ id }) => [id]),
+    renderResult({ content: [{ text }], details }, { expanded }) {
+      const lines = details?.state ? [`${details.description}: ${details.state}`] : [text];
+      const step = ({ at, kind, name, arguments: given }) => [at, kind, name, given].filter(Boolean).join(" ");
+      if (expanded) lines.push(...(details?.activity ?? []).map(step));
+      return new Text(stripVTControlCharacters(lines.join("\n")), 0, 0);
+    },
     async execute(_call, { id, limit }, signal, _update, ctx) {
+      requireOwn(ctx, id);
       const words = fork(ctx, "status", ...(limit ? [`--limit=${limit}`] : []), "--", id);
       const status = await json(words, { cwd: ctx.cwd, signal });
       return result(JSON.stringify(status), status);
@@ -96,7 +118,7 @@ function inbox(pi) {
 
   async function listen(ctx) {
     following?.abort();
-    const forks = ctx.sessionManager.getBranch().flatMap((entry) => (entry.customType === CREATED ? entry.data.id : []));
+    const forks = forksOfBranch(ctx);
     if (forks.length === 0) return;
     const { signal } = (following = new AbortController());
     arrived = [];

@@ -8,7 +8,7 @@ import { offerBackgroundWork, removeRow, showRow } from "./subagents.js";
 const POLL_MS = 1000;
 const REFUSED = 2;
 
-const isAtWork = (run) => run.group === "live" || run.group === "ambiguous";
+const isAtWork = (run) => run.group === "live" || (run.group === "ambiguous" && run.status !== "failed");
 
 /** Returns the function that follows a run until it rests. */
 export function monitor(pi, optionsFor) {
@@ -21,12 +21,15 @@ export function monitor(pi, optionsFor) {
     followed.set(id, new AbortController());
     const signal = AbortSignal.any([session.signal, followed.get(id).signal]);
     try {
-      for (;;) {
+      for (let group = "live"; ; ) {
         const run = await json(["status", id], { ...(await optionsFor(ctx)), signal });
         signal.throwIfAborted();
         ctx.ui.setStatus(`plan-exec ${id}`, isAtWork(run) ? `exec: ${progress(run)} · ${run.branch}` : undefined);
         showRow(ctx, run, isAtWork(run) && progress(run));
         if (!isAtWork(run)) return announce(ctx, run);
+        // As when its controller has died under a worker that goes on.
+        if (run.group === "ambiguous" && group === "live") announce(ctx, run);
+        group = run.group;
         await pause(POLL_MS, undefined, { signal, ref: false });
       }
     } catch (error) {
@@ -56,7 +59,8 @@ export function monitor(pi, optionsFor) {
   return follow;
 }
 
-function progress({ stage, tasks }) {
+function progress({ group, situation, stage, tasks }) {
+  if (group === "ambiguous") return `${stage}, ${situation.replaceAll("_", " ")}`;
   const done = tasks.filter((task) => task.state === "done").length;
   return stage === "implementation" ? `${stage}, ${done}/${tasks.length} done` : stage;
 }

@@ -3,7 +3,7 @@
 // With no UI nothing is asked, and plan-exec takes its default or names the flag that it needs.
 
 import { existsSync, readdirSync } from "node:fs";
-import { basename, join, sep } from "node:path";
+import { basename, join, resolve, sep } from "node:path";
 
 import { json, runsHere } from "./cli.js";
 
@@ -30,7 +30,9 @@ const namesSomething = (words) => words.length > 0 && !words[0].startsWith("-");
 /** For each verb that may ask, from the words as typed to the whole command. */
 export const QUESTIONS = {
   async run(ctx, words) {
-    if (words.length === 0) words = await pickPlan(ctx);
+    if (!words.some((word) => existsSync(resolve(ctx.cwd, word))) && !namesSomething(words)) {
+      words = [...(await pickPlan(ctx)), ...words];
+    }
     if (words.length > 0 && !has(words, "--worktree", "--in-place", "--help")) {
       const place = await choose(ctx, "Where should the agents work?", {
         "In a new worktree, on a new branch (your checkout stays as it is)": "--worktree",
@@ -79,7 +81,8 @@ export const QUESTIONS = {
   async skip(ctx, words, options) {
     if (has(words, "--yes") || !has(words, "--reason") || !namesSomething(words)) return ["skip", ...words];
     const run = await json(["status", words[0]], options);
-    answered(await ctx.ui.confirm(`Waive ${run.stage}? Its findings will stay open.`, run.error ?? run.summary));
+    const extent = "This covers each unpassed stage of its round, and findings stay open.";
+    answered(await ctx.ui.confirm(`Waive ${run.stage}? ${extent}`, run.error ?? run.summary));
     return ["skip", ...words, "--yes"];
   },
 };
