@@ -88,6 +88,12 @@ impl Context {
     }
 }
 
+pub(crate) fn no_run_here() -> Failure {
+    Failure::refused(
+        "there is no run here; `plan-exec status --all` lists the runs of every repository",
+    )
+}
+
 /// Keeps the runs that `fit`, unless none does.
 fn narrow(runs: &mut Vec<Report>, fits: impl Fn(&Report) -> bool) {
     if runs.iter().any(&fits) {

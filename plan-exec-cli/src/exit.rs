@@ -5,6 +5,7 @@ use std::process::ExitCode;
 
 use camino::Utf8Path;
 use plan_exec_core::config::ConfigError;
+use plan_exec_core::liveness::Group;
 use plan_exec_core::plan::{Diagnostic, NotImportable};
 use plan_exec_core::ports::PortError;
 use plan_exec_core::run::Status;
@@ -142,7 +143,9 @@ impl From<Refusal> for Failure {
                 failure
             }
             Refusal::Situation(verdict) => {
-                let mut shown = headline(&verdict.summary);
+                let already =
+                    if verdict.group == Group::Live { "it is under way already. " } else { "" };
+                let mut shown = headline(&format!("{already}{}", verdict.summary));
                 if let Some(next) = &verdict.next {
                     shown.push(STRONG, "Next: ").line(COMMAND, next);
                 }

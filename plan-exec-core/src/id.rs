@@ -126,6 +126,7 @@ impl CommitId {
 impl Digest {
     /// The digest of `content`.
     pub fn of(content: impl AsRef<[u8]>) -> Self {
-        Self(Sha256::digest(content).iter().map(|byte| format!("{byte:02x}")).collect())
+        let digits = Sha256::digest(content).into_iter().flat_map(|byte| [byte >> 4, byte & 0xf]);
+        Self(digits.filter_map(|digit| char::from_digit(digit.into(), 16)).collect())
     }
 }

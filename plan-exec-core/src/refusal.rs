@@ -30,7 +30,9 @@ pub enum Refusal {
     NoWaves(Utf8PathBuf),
     #[error("this set was finished before wave {0} was added; pass --gaps to run the new waves")]
     SetIsFinished(u32),
-    #[error("{0} is not in a git repository; keep the plan in one, or run `git init`")]
+    #[error("{0} is one plan, and --gaps is for the directory of a set; leave the flag out")]
+    NotASet(Utf8PathBuf),
+    #[error("{0} is not in a git repository; work inside one, or run `git init`")]
     NotARepository(Utf8PathBuf),
     #[error("the repository has no commit yet; make one first")]
     NoCommit,
@@ -84,6 +86,8 @@ pub enum Refusal {
     NotAtRest { run: RunId },
     #[error("run {run} is in {stage}, and only reviews and finalize can be waived")]
     CannotBeWaived { run: RunId, stage: String },
+    #[error("run {0} is stopping its agents for a waiver; pause it once that is done")]
+    WaiverPending(RunId),
     #[error("say what the plan should achieve, in at most 2 MiB")]
     NoRequirement,
     #[error("a waiver needs a reason; give one with --reason")]

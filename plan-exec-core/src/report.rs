@@ -36,6 +36,9 @@ pub struct Report {
     /// How far the set is, if the run is of one.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub set_state: Option<SetState>,
+    /// Whether a finished set's branch is in the checkout that it was started from.
+    #[serde(skip)]
+    pub branch_is_merged: bool,
     /// Why it is paused or failed, with the output or difference behind that.
     pub error: Option<String>,
     /// The path in the worktree of the plan, or of the set. A review of a branch has none.
@@ -203,6 +206,7 @@ impl Report {
             verdict: Verdict::of(run, evidence),
             stage: run.stage().to_owned(),
             set_state: run.set_state(evidence.merged),
+            branch_is_merged: evidence.merged,
             error: run.halt().map(Halt::explanation),
             plan: run.plan_path(),
             archived_plan: archived.map(|plan| place.worktree.join(&plan.archive)),

@@ -27,24 +27,15 @@ impl Check {
         if context.config.is_some() {
             Settings::load(context, &self.plan).await?;
         }
-        let refusal = match context.engine.read_plan(&self.plan).await {
-            Ok(plan) => return Ok(self.judge(context, &plan).await),
-            Err(refusal) => refusal,
-        };
-        // A script gets the same shape whatever is wrong.
-        let reading = match &refusal {
-            Refusal::InvalidPlan { faults, .. } => {
-                reading(faults.tasks(), faults.checks(), faults.outside(), faults.diagnostics())
-            }
-            unread => {
-                let mut reading = reading(&[], &[], &[], &[]);
-                let message = unread.to_string();
-                reading["diagnostics"] =
-                    json!([{ "severity": Severity::Error, "line": 1, "message": message }]);
-                reading
-            }
-        };
-        Err(Failure::from(refusal).with(reading))
+        if self.plan.is_dir() {
+            let cure = "to check a set, name each of its waves in turn";
+            return Err(unread(Refusal::UnusableFile {
+                path: self.plan,
+                why: format!("it is a directory; {cure}"),
+            }));
+        }
+        let plan = context.engine.read_plan(&self.plan).await.map_err(unread)?;
+        Ok(self.judge(context, &plan).await)
     }
 
     async fn judge(&self, context: &Context, plan: &Plan) -> Exit {
@@ -91,6 +82,23 @@ impl Check {
         view::field(&mut text, "Outside", view::capped(outside));
         text
     }
+}
+
+/// A script gets the same shape whatever is wrong.
+fn unread(refusal: Refusal) -> Failure {
+    let reading = match &refusal {
+        Refusal::InvalidPlan { faults, .. } => {
+            reading(faults.tasks(), faults.checks(), faults.outside(), faults.diagnostics())
+        }
+        other => {
+            let mut reading = reading(&[], &[], &[], &[]);
+            let message = other.to_string();
+            reading["diagnostics"] =
+                json!([{ "severity": Severity::Error, "line": 1, "message": message }]);
+            reading
+        }
+    };
+    Failure::from(refusal).with(reading)
 }
 
 fn reading(tasks: &[Task], checks: &[String], outside: &[Item], faults: &[Diagnostic]) -> Value {

@@ -9,7 +9,7 @@ use plan_exec_core::run::{Event, EventKind};
 use serde::Serialize;
 
 use crate::console::Text;
-use crate::context::Context;
+use crate::context::{Context, no_run_here};
 use crate::exit::{Exit, Result};
 use crate::view;
 
@@ -58,9 +58,8 @@ impl Logs {
     async fn choose_run(&self, context: &Context) -> Result<RunId> {
         if self.run.is_none() {
             let runs = context.engine.runs_in(&context.current_directory()?).await?;
-            let all_are_over = runs.iter().all(|run| run.status().is_final());
-            if let Some(latest) = runs.last().filter(|_| all_are_over) {
-                return Ok(latest.id().clone());
+            if runs.iter().all(|run| run.status().is_final()) {
+                return runs.last().map(|latest| latest.id().clone()).ok_or_else(no_run_here);
             }
         }
         context.choose_run(self.run.as_deref(), |run| run.verdict.group == Group::Live).await

@@ -39,6 +39,9 @@ pub(crate) struct Answers {
     /// The model for the next launch alone; `current` is the agent's own default
     #[arg(long, value_name = "current|MODEL", value_parser = NonEmpty::new())]
     pub(super) model: Option<String>,
+    /// Use that model for the rest of the run, wherever the one that it replaces would be
+    #[arg(long, requires = "model")]
+    pub(super) keep_model: bool,
     /// The machine that the run's lease names is this one, under an earlier name
     #[arg(long)]
     pub(super) same_machine: bool,
@@ -120,6 +123,7 @@ impl From<Answers> for engine::Resume {
                 "current" => ModelOverride::Current,
                 _ => ModelOverride::Named(model),
             }),
+            keep_model: answers.keep_model,
             note: answers.note,
             max_cost: answers.max_cost,
             same_machine: answers.same_machine,

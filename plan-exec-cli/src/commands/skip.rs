@@ -5,6 +5,8 @@ use crate::drive::Order;
 use crate::exit::{Exit, Failure, Result};
 use crate::{ask, view};
 
+const EXTENT: &str = "This covers each unpassed stage of its round, and findings stay open.";
+
 #[derive(Debug, clap::Args)]
 pub(crate) struct Skip {
     /// The run's full id
@@ -27,7 +29,7 @@ impl Skip {
             let report = context.report(&run).await?;
             context.console.note(view::situation(&report).gap());
             let stage = &report.stage;
-            ask::confirm(&format!("Waive {stage}? Its findings will stay open."), false)?;
+            ask::confirm(&format!("Waive {stage}? {EXTENT}"), false)?;
         }
         Order::Skip { run, reason: self.reason }.carry_out(context).await
     }

@@ -1,6 +1,7 @@
 //! `plan-exec stop`.
 
 use plan_exec_core::Refusal;
+use plan_exec_core::run::Status;
 
 use super::cancel::cancel;
 use super::pause::pause;
@@ -20,6 +21,9 @@ impl Stop {
         let report = context.report(&run).await?;
         if report.status.is_final() {
             return Err(Refusal::Ended { run, status: report.status }.into());
+        }
+        if report.status == Status::CancelPending {
+            return cancel(context, &run, false).await;
         }
         if !ask::is_possible() {
             return Err(Failure::refused(format!(

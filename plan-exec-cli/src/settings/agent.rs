@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use camino::Utf8Path;
-use plan_exec_core::config::{Agent, AgentKind, Config, ConfigError};
+use plan_exec_core::config::{Agent, AgentConfig, AgentKind, Config, ConfigError};
 use plan_exec_core::operation::Role;
 use plan_exec_core::plan::Plan;
 use plan_exec_providers::agent::billing_variables;
@@ -19,7 +19,8 @@ impl Settings {
         if self.config.agent.is_none() {
             let installed = Tool::agents().find(|tool| tool.path.is_some()).map(|tool| tool.name);
             let of_lead = || self.config.profiles.get(lead.as_str())?.agent.clone();
-            self.config.agent = Some(installed.or_else(of_lead).ok_or_else(no_agent)?);
+            self.config.agent =
+                Some(installed.or_else(of_lead).ok_or_else(|| no_agent(&self.config))?);
         }
         for part in self.config.cast(plan).map_err(|error| self.blame(&error))? {
             // A fallback that is there makes up for a first choice that is not.
@@ -76,7 +77,13 @@ fn program_of(agent: &Agent) -> Option<&str> {
     agent.wrapper.first().map(String::as_str).or(own)
 }
 
-fn no_agent() -> Failure {
+fn no_agent(config: &Config) -> Failure {
+    let is_own = |agent: &AgentConfig| agent.command.is_some() || agent.acp.is_some();
+    if let Some((name, _)) = config.agents.iter().find(|(_, agent)| is_own(agent)) {
+        return Failure::refused(format!(
+            "no agent is chosen; pass `--agent {name}`, or set `agent` at the top of the config"
+        ));
+    }
     let installs = Tool::agents().filter_map(|tool| Some(format!("\n  {}", tool.install?)));
     Failure::refused(format!(
         "no coding agent is on PATH; install one, or see a run without one: `plan-exec demo`{}",

@@ -72,19 +72,26 @@ fn explain(path: &Utf8Path, text: &str, error: &Error) -> Failure {
             "write a table, with its name in [brackets] and its keys below"
         }
         _ => {
-            let cure = cure_for_look_alikes(text, span.start);
+            let cure = cure_for_typing(text, span.start);
             return at(path, text, span, message, cure);
         }
     };
     at(path, text, span, found, cure)
 }
 
-/// Text pasted from a web page looks right, so the parser's words alone would puzzle.
-fn cure_for_look_alikes(text: &str, offset: usize) -> &'static str {
+/// Pasted or unquoted text looks right, so the parser's words alone would puzzle.
+fn cure_for_typing(text: &str, offset: usize) -> &'static str {
+    let is_bare = |value: &str| {
+        let word = value.split_whitespace().next().unwrap_or_default();
+        word.starts_with(char::is_alphabetic) && word.to_lowercase().parse::<bool>().is_err()
+    };
     match text.lines().nth(line_of(text, offset) - 1).unwrap_or_default() {
         line if line.contains('\u{a0}') => "this line has a no-break space; type a plain one",
         line if line.contains(['“', '”', '‘', '’']) => {
             "this line has curly quotes; type straight ones"
+        }
+        line if line.split_once('=').is_some_and(|(_, value)| is_bare(value)) => {
+            "put text in quotes"
         }
         _ => "",
     }

@@ -56,7 +56,7 @@ impl Overview {
             text.gap().line(PLAIN, format!("Hidden: {hidden} that ended more than a day ago."));
             text.line(
                 PLAIN,
-                "`plan-exec status --all` shows such runs; `plan-exec cleanup` removes them.",
+                "`plan-exec status --all` shows them; `plan-exec cleanup --help` says how to remove them.",
             );
         } else if self.runs.is_empty() && self.unreadable.is_empty() {
             text.line(PLAIN, "No runs. Start one with `plan-exec run PLAN`.");

@@ -4,7 +4,7 @@ use anstyle::Style;
 use camino::Utf8Path;
 use plan_exec_core::Timestamp;
 use plan_exec_core::report::{OperationReport, Report, TaskReport};
-use plan_exec_core::run::{SetState, Status, TaskState};
+use plan_exec_core::run::{Status, TaskState};
 use plan_exec_core::text::{count, duration};
 use plan_exec_providers::projection::ProgressLog;
 
@@ -137,11 +137,10 @@ fn task(text: &mut Text, task: &TaskReport) {
 
 /// The one thing to do now, if there is one.
 fn ending(text: &mut Text, run: &Report) {
-    let is_complete = matches!(run.status, Status::Completed | Status::CompletedWithFindings);
     let has_own_branch = run.worktree != run.source && !run.report_only;
     if let Some(command) = &run.verdict.next {
         next(text, "Next", command);
-    } else if is_complete && has_own_branch && run.set_state != Some(SetState::Merged) {
+    } else if run.status.is_complete() && has_own_branch && !run.branch_is_merged {
         let (source, branch) = (quoted(run.source.as_str()), quoted(run.branch.as_str()));
         next(text, "To merge", format!("git -C {source} merge {branch}"));
     }

@@ -64,7 +64,10 @@ pub enum Error {
     #[error(transparent)]
     Unreadable(#[from] UnreadableRun),
     /// The planner halted for this reason, or was cancelled.
-    #[error("no plan was written. {}", .0.as_ref().map(Halt::explanation).unwrap_or_default())]
+    #[error("no plan was written. {}", match .0 {
+        None | Some(Halt::Interrupted) => "The planner was stopped.".to_owned(),
+        Some(halt) => halt.explanation(),
+    })]
     NoPlan(Option<Halt>),
     /// Another controller took the run over, or its record was deleted.
     #[error("this process no longer holds run {0}; see `plan-exec status {0}`")]

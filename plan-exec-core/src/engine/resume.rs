@@ -16,6 +16,8 @@ use crate::run::{Command, Draft, ModelOverride, PlanChoice, Resumption, Run, Sie
 pub struct Resume {
     /// The model for the next launch alone.
     pub model: Option<ModelOverride>,
+    /// Use that model from then on, wherever the one that it stood in for would be.
+    pub keep_model: bool,
     /// For the next agent that writes.
     pub note: Option<String>,
     /// A new spending cap.
@@ -140,6 +142,7 @@ impl Engine {
     ) -> Result<Resumption, Error> {
         let mut resumption = Resumption {
             model: how.model.clone(),
+            keep_model: how.keep_model,
             note: how.note.clone(),
             max_cost: how.max_cost,
             adopt_branch: how.adopt_current_branch,

@@ -202,6 +202,9 @@ impl Judge<'_> {
             (_, Halt::Unprovable { .. }) => {
                 "The run lost sight of its worker, and can see it again.".into()
             }
+            (_, Halt::ModelUnusable { .. }) => {
+                format!("{halt}\n(For another model, resume with `--model NAME --keep-model`.)")
+            }
             _ => halt.to_string(),
         };
         if let Operations::Running(operation, _) = operations {

@@ -108,8 +108,28 @@ impl Ledger {
         second_look: bool,
     ) -> Vec<FindingId> {
         let earlier = self.0.len();
+        let repeated = self.raise(stage, commit, verdict, second_look);
+        self.0[..earlier]
+            .iter_mut()
+            .filter(|old| old.stage == stage && old.is_open() && !repeated.contains(&old.id))
+            .map(|gone| {
+                gone.closed = Some(Closure { by: stage.to_owned(), commit: commit.clone() });
+                gone.id
+            })
+            .collect()
+    }
+
+    /// Enters what a stage found and closes nothing. Returns the earlier findings that it repeats.
+    pub(crate) fn raise(
+        &mut self,
+        stage: &str,
+        commit: &CommitId,
+        found: Vec<Raised>,
+        second_look: bool,
+    ) -> Vec<FindingId> {
+        let earlier = self.0.len();
         let mut repeated = Vec::new();
-        for raised in verdict {
+        for raised in found {
             match Self::repeated_by(&mut self.0[..earlier], stage, &raised) {
                 Some(finding) => {
                     finding.closed = None;
@@ -132,14 +152,7 @@ impl Ledger {
                 }),
             }
         }
-        self.0[..earlier]
-            .iter_mut()
-            .filter(|old| old.stage == stage && old.is_open() && !repeated.contains(&old.id))
-            .map(|gone| {
-                gone.closed = Some(Closure { by: stage.to_owned(), commit: commit.clone() });
-                gone.id
-            })
-            .collect()
+        repeated
     }
 
     pub(crate) fn object(&mut self, objection: Objection) {

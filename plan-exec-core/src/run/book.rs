@@ -5,8 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use camino::{Utf8Path, Utf8PathBuf};
 use serde::{Deserialize, Serialize};
 
+use super::models::Models;
 use super::stage::DRAFT_FILE;
-use super::{Check, CheckStanding, Halt, ModelOverride, Set, Shelf, Site, StageReview, TaskRecord};
+use super::{Check, CheckStanding, Halt, Set, Shelf, Site, StageReview, TaskRecord};
 use crate::Timestamp;
 use crate::config::Config;
 use crate::id::{CommitId, Digest, RefName, RunId};
@@ -35,8 +36,7 @@ pub(crate) struct Book {
     pub(crate) repair_tried: bool,
     /// From the user, for the next agent that writes.
     pub(crate) notes: Vec<String>,
-    /// For the next agent alone.
-    pub(crate) next_model: Option<ModelOverride>,
+    pub(super) models: Models,
     /// How many operation ids have been used. It is saved before each launch, so none is used twice.
     pub(super) launches: u64,
     /// Operations that vanished since one last got anywhere.
@@ -212,7 +212,7 @@ impl Book {
             waivers: Vec::new(),
             repair_tried: false,
             notes: Vec::new(),
-            next_model: None,
+            models: Models::default(),
             interruptions: 0,
             spending: Spending::default(),
             spent_unseen: false,

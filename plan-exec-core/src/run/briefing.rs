@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::step::Context;
-use super::{Check, CheckStanding, Halt, ModelOverride, Purpose};
+use super::{Check, CheckStanding, Halt, Purpose};
 use crate::id::OperationId;
 use crate::operation::{AgentCall, Conversation, Request, Role, Work};
 use crate::plan::{Plan, TaskNumber};
@@ -62,11 +62,7 @@ impl Context<'_> {
             return Err(Halt::Unpriced);
         }
         let choice = config.choose(&profile)?;
-        let model = match self.book.next_model.take() {
-            Some(ModelOverride::Named(model)) => Some(model),
-            Some(ModelOverride::Current) => None,
-            None => choice.model,
-        };
+        let model = self.book.models.launch(&choice.agent.name, choice.model);
         self.site.untouched = false;
         let agent = choice.agent.name.clone();
         let purpose = Purpose::Agent { role, stage: stage.clone(), task, agent };

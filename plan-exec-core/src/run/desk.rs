@@ -266,14 +266,16 @@ impl Desk {
     }
 
     pub(super) fn waive(&mut self, reason: &str, shared: &mut Shared<'_>) {
+        let mut ended = Vec::new();
         while let Some((slot, _, outcome)) = self.operations.take_ended() {
             // No outcome is judged now, but commits that its agent made are still not the user's.
             if slot != Slot::Inherited && outcome.head.as_ref() != Some(&self.site.tip) {
-                self.site.author = Author::Agent(outcome.head);
+                self.site.author = Author::Agent(outcome.head.clone());
             }
+            ended.push((slot, outcome));
         }
         let (stage, mut cx) = self.split(shared);
-        stage.waive(reason, &mut cx);
+        stage.waive(reason, &ended, &mut cx);
     }
 
     fn deliver(

@@ -9,7 +9,7 @@ use crate::id::{CommitId, Handle, OperationId};
 use crate::operation::{Ending, Request};
 use crate::plan::TaskNumber;
 use crate::ports::{Observation, Place, PortError, Tracked};
-use crate::{Timestamp, time};
+use crate::{Timestamp, text, time};
 
 /// This many failures in a row to ask about an operation fail the run, which keeps the operation.
 const MAX_BRIDGE_ERRORS: u8 = 3;
@@ -202,6 +202,11 @@ impl Run {
         let is_done =
             self.main.stage == Stage::Complete && self.main.is_still() && self.crew.is_empty();
         if is_done && self.standing == Standing::Running {
+            for note in std::mem::take(&mut self.book.notes) {
+                // A handoff ends with the user's own words.
+                let words = text::one_line(note.trim_end().lines().last().unwrap_or_default(), 200);
+                self.book.warnings.push(format!("A note came too late for any agent: {words}"));
+            }
             self.finish(Standing::Completed { at: now }, now, &mut out.events);
         }
     }

@@ -15,6 +15,7 @@ mod event;
 mod gate;
 mod halt;
 mod machine;
+mod models;
 mod opening;
 mod operations;
 mod patience;
@@ -42,11 +43,11 @@ pub(crate) use checks::{PROJECT_FILES, infer_checks};
 pub use event::{Event, EventKind};
 pub use halt::Halt;
 pub(crate) use machine::{At, Input, Need, Output};
+pub use models::ModelOverride;
 pub(crate) use opening::{Draft, Inheritance, Opening};
 pub use operations::{Operation, Purpose};
 pub use patience::Wait;
 pub use record::{FORMAT_VERSION, RecordError};
-pub use requests::ModelOverride;
 pub(crate) use requests::{Command, Resumption};
 pub use set::SetState;
 pub(crate) use set::{Set, Wave, marked_commits, wave_number};
@@ -129,7 +130,12 @@ pub enum Status {
 impl Status {
     /// Whether the run is over for good.
     pub fn is_final(self) -> bool {
-        matches!(self, Self::Cancelled | Self::Completed | Self::CompletedWithFindings)
+        self == Self::Cancelled || self.is_complete()
+    }
+
+    /// Whether the run reached its end, with or without findings.
+    pub fn is_complete(self) -> bool {
+        matches!(self, Self::Completed | Self::CompletedWithFindings)
     }
 }
 

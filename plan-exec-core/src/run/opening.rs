@@ -69,6 +69,12 @@ impl Opening {
         self.news.push(news);
     }
 
+    /// Tells of something that the closing summary should repeat.
+    pub(crate) fn warn(&mut self, message: String) {
+        self.book.warnings.push(message.clone());
+        self.tell(EventKind::Warning { message });
+    }
+
     /// A plan at `path` that was `started` as one version and is `accepted` as another.
     pub(crate) fn wave(
         &mut self,

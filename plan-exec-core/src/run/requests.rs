@@ -2,26 +2,17 @@
 //! learns of them when the record changes.
 
 use camino::Utf8PathBuf;
-use serde::{Deserialize, Serialize};
 
 use super::change::Change;
-use super::{Event, EventKind, Halt, Permit, PlanChoice, Run, Standing, TaskState, UsersCopy};
+use super::{
+    Event, EventKind, Halt, ModelOverride, Permit, PlanChoice, Run, Standing, TaskState, UsersCopy,
+};
 use crate::id::Digest;
 use crate::operation::Usd;
 use crate::refusal::Refusal;
 use crate::{Timestamp, text};
 
 const MAX_NOTE_BYTES: usize = 16 * 1024;
-
-/// The model for one launch, in place of its profile's.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum ModelOverride {
-    /// Whatever the agent itself is set to use.
-    Current,
-    /// This one.
-    Named(String),
-}
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) enum Command {
@@ -49,6 +40,7 @@ pub(crate) enum Command {
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub(crate) struct Resumption {
     pub(crate) model: Option<ModelOverride>,
+    pub(crate) keep_model: bool,
     pub(crate) note: Option<String>,
     pub(crate) max_cost: Option<Usd>,
     pub(crate) adopt_branch: bool,
@@ -110,7 +102,8 @@ impl Run {
             _ => None,
         };
         let is_cancelling = self.standing == Standing::Cancelling;
-        let is_resting = matches!(self.standing, Standing::Halted(_) | Standing::Skipping { .. });
+        let is_skipping = matches!(self.standing, Standing::Skipping { .. });
+        let is_resting = is_skipping || self.halt().is_some();
         match command {
             _ if status.is_final() => Err(Refusal::Ended { run, status }),
             _ if note.is_some_and(|note| note.len() > MAX_NOTE_BYTES) => {
@@ -119,6 +112,7 @@ impl Run {
             Command::Pause { .. } | Command::Note(_) | Command::Skip { .. } if is_cancelling => {
                 Err(Refusal::Ended { run, status })
             }
+            Command::Pause { .. } if is_skipping => Err(Refusal::WaiverPending(run)),
             Command::Skip { reason } if reason.trim().is_empty() => Err(Refusal::NoReason),
             Command::Skip { .. } if !self.main.stage.can_be_waived(&self.book) => {
                 Err(Refusal::CannotBeWaived { run, stage: self.stage().to_owned() })
@@ -129,8 +123,16 @@ impl Run {
     }
 
     fn resume(&mut self, resumption: Resumption) -> Result<(), Refusal> {
-        let Resumption { model, note, max_cost, adopt_branch, plan, users_copy, end_waits } =
-            resumption;
+        let Resumption {
+            model,
+            keep_model,
+            note,
+            max_cost,
+            adopt_branch,
+            plan,
+            users_copy,
+            end_waits,
+        } = resumption;
         if max_cost.is_some() {
             self.book.config.can_cap_cost()?;
             self.book.config.max_cost = max_cost;
@@ -150,7 +152,9 @@ impl Run {
             }
         }
         self.book.notes.extend(note);
-        self.book.next_model = model.or(self.book.next_model.take());
+        if let Some(model) = model {
+            self.book.models.use_next(model, keep_model);
+        }
         if let (Some(record), Some(digest)) = (&mut self.book.plan, users_copy) {
             record.users_copy = UsersCopy::Known(digest);
         }

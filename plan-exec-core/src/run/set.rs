@@ -55,7 +55,8 @@ pub enum SetState {
 /// wave's and has no number.
 pub(crate) fn wave_number(file_name: &str) -> Option<Option<u32>> {
     let name = file_name.to_ascii_lowercase();
-    Some(name.strip_prefix("wave-")?.strip_suffix("-plan.md")?.parse().ok())
+    let number = name.strip_prefix("wave")?.strip_suffix("plan.md")?;
+    Some(number.trim_matches(['-', '_', '.', ' ']).parse().ok())
 }
 
 /// The commits that a marker vouches for, by their short hashes.

@@ -138,3 +138,21 @@ fn running_the_plan_again_continues_its_run() {
         (failed.id, Status::Completed, 1)
     );
 }
+
+#[test]
+fn a_note_that_no_agent_is_left_to_get_is_named_at_the_end() {
+    let mut world = world();
+    world.once(SECOND, slow()).start();
+    let note = Some("Remember the index".to_owned());
+    world.until(SECOND).call(async |engine, run| engine.pause(&run, note).await).unwrap();
+
+    assert_eq!(world.follow().warnings, ["A note came too late for any agent: Remember the index"]);
+}
+
+#[test]
+fn running_a_finished_plan_again_names_the_branch_that_has_it() {
+    let mut world = world();
+    let first = world.run();
+
+    assert_mentions(world.advance(MINUTE).run().warnings.concat(), first.branch.as_str());
+}

@@ -35,6 +35,22 @@ fn a_model_given_to_resume_lasts_for_one_launch() {
 }
 
 #[test]
+fn a_kept_model_replaces_a_retired_one_in_every_part_that_used_it() {
+    let mut world = world().with(|config| {
+        config.model = Some("retired".into());
+        config.profiles.insert("critical".into(), model("strong"));
+    });
+    world.always(Actor::Model("retired"), bad_key()).run();
+
+    let model = Some(ModelOverride::Named("new".into()));
+    let resumed = world.resume(Resume { model, keep_model: true, ..Resume::default() });
+
+    assert_eq!(world.finish(resumed).unwrap().status(), Status::Completed);
+    let launches = ["retired", "new", "strong"].map(|name| world.launches(Actor::Model(name)));
+    assert_eq!(launches, [1, 5, 1]);
+}
+
+#[test]
 fn a_fallback_takes_over_from_a_model_that_cannot_be_used() {
     let mut world = world().with(|config| {
         let worker = Profile { fallback: vec!["spare".into()], ..model("retired") };

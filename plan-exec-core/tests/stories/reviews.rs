@@ -250,6 +250,33 @@ fn a_waiver_stops_the_fixer_sets_its_change_aside_and_keeps_the_finding_open() {
 }
 
 #[test]
+fn a_waiver_keeps_what_was_found_before_and_after_the_pause_while_another_reader_hung() {
+    let mut world = world();
+    world
+        .once(Actor::Reviewer("comprehensive"), act().say(FINDING))
+        .once(PANEL, act().wait(2 * MINUTE).say("FINDING: MINOR | A name misleads"))
+        .once(SMELLS, slow())
+        .start();
+    assert_eq!(world.until(SMELLS).advance(MINUTE).report().stage, "smells");
+    world.call(async |engine, run| engine.pause(&run, None).await).unwrap();
+
+    assert_eq!(skip(world.advance(2 * MINUTE)), Ok(Status::CompletedWithFindings));
+    let open = world.report().unresolved_findings.into_iter().map(|finding| finding.summary);
+    assert_eq!(open.collect::<Vec<_>>(), ["The comparison leaks timing", "A name misleads"]);
+}
+
+#[test]
+fn a_pause_does_not_undo_a_waiver_that_waits_for_its_proof() {
+    let mut world = world();
+    world.always(SMELLS, act()).run();
+    world.call(async |engine, run| engine.skip(&run, "read by hand").await.map(drop)).unwrap();
+
+    let paused = world.call(async |engine, run| engine.pause(&run, None).await);
+    assert!(matches!(paused, Err(Error::Refused(Refusal::WaiverPending(_)))));
+    assert_eq!(world.follow().skipped_stages[0].reason, "read by hand");
+}
+
+#[test]
 fn neither_a_task_nor_a_review_in_motion_can_be_waived() {
     let mut world = world();
     world.once(FIRST, bad_key()).run();

@@ -15,7 +15,7 @@ use plan_exec_core::run::Run;
 
 use self::account::Account;
 use crate::console::Text;
-use crate::context::Context;
+use crate::context::{Context, no_run_here};
 use crate::exit::{Exit, Failure, Result};
 
 #[derive(Debug, clap::Args)]
@@ -53,11 +53,7 @@ impl Report {
             !place.is_in_place() && here.starts_with(&place.worktree)
         };
         let runs = engine.runs_in(&here).await?.into_iter();
-        runs.max_by_key(|run| (works_here(run), run.created_at())).ok_or_else(|| {
-            Failure::refused(
-                "there is no run here; `plan-exec status --all` lists the runs of every repository",
-            )
-        })
+        runs.max_by_key(|run| (works_here(run), run.created_at())).ok_or_else(no_run_here)
     }
 }
 

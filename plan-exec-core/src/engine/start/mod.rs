@@ -83,6 +83,14 @@ impl Located {
         runs.iter().rfind(|run| self.is_subject_of(run) && !run.status().is_final())
     }
 
+    /// The latest run that took this very file to its end.
+    fn completed<'a>(&self, draft: &Draft, runs: &'a [Run]) -> Option<&'a Run> {
+        runs.iter().rfind(|run| {
+            let is_same_file = run.book.plan.as_ref().is_some_and(|plan| plan.file == draft.file);
+            self.is_subject_of(run) && is_same_file && run.status().is_complete()
+        })
+    }
+
     /// Whether `path` is this plan, or this set or one of its waves.
     fn covers(&self, path: &Utf8Path) -> bool {
         let is_a_wave = path.file_name().and_then(wave_number).is_some();
@@ -105,6 +113,9 @@ impl Engine {
     /// If the registry has lost that run, it is found again by its commits and its claims.
     pub async fn start(&self, start: Start) -> Result<Controller, Error> {
         let located = self.locate_plan(&start.plan).await?;
+        if start.gaps && located.set.is_none() {
+            return Err(Refusal::NotASet(start.plan).into());
+        }
         let _admission = self.store.admit().await?;
         let Listing { runs, unreadable } = self.list().await?.complete()?;
         // Running the plan again is itself the word to retry.
@@ -132,7 +143,15 @@ impl Engine {
         } else {
             let draft =
                 self.read_draft(&source.root.join(&located.path), start.config.import).await?;
-            self.open_plan(&located, &draft, &draft.plan, &head.id, &start.config).await?
+            let mut opening =
+                self.open_plan(&located, &draft, &draft.plan, &head.id, &start.config).await?;
+            if let Some(earlier) = located.completed(&draft, &runs) {
+                let (id, branch) = (earlier.id(), &earlier.place().branch);
+                opening.warn(format!(
+                    "Run {id} has done this plan already, on branch {branch}. This run does it again."
+                ));
+            }
+            opening
         };
         let place =
             self.place(source, Some(branch), start.isolation, located.title(), &opening.book.id);

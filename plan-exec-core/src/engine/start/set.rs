@@ -9,7 +9,7 @@ use super::{Located, Start};
 use crate::Refusal;
 use crate::engine::{Engine, Error};
 use crate::id::CommitId;
-use crate::run::{Draft, Opening, Run, Set, Status, marked_commits, wave_number};
+use crate::run::{Draft, Opening, Run, Set, marked_commits, wave_number};
 
 const MAX_MARKER_BYTES: usize = 256 * 1024;
 /// How the planners of sets say that a wave was added to a finished one.
@@ -57,6 +57,11 @@ impl Engine {
     ) -> Result<(Opening, bool), Error> {
         let root = &located.source.root;
         let mut opening = self.opening(root, &start.config, base).await?;
+        for name in located.set.iter().flatten().filter(|name| wave_number(name).is_none()) {
+            if name.to_ascii_lowercase().ends_with("plan.md") {
+                opening.warn(format!("{name} is not run: a wave's name is `wave-N-PLAN.md`."));
+            }
+        }
         let (mut done, mut queued, mut marks) = (Vec::new(), Vec::new(), Vec::new());
         let (mut all_committed, mut first_new) = (true, None);
         for (number, path) in located.waves()? {
@@ -92,11 +97,9 @@ impl Engine {
         if let Some((number, says_so)) = first_new.filter(|_| !done.is_empty() && !start.gaps) {
             let has_gaps =
                 self.files.resolve(&root.join(Set::gaps(&located.path))).await?.is_some();
-            let has_ended =
-                |run: &Run| run.status().is_final() && run.status() != Status::Cancelled;
             if says_so
                 || has_gaps
-                || known.iter().any(|it| located.is_subject_of(it) && has_ended(it))
+                || known.iter().any(|it| located.is_subject_of(it) && it.status().is_complete())
             {
                 return Err(Refusal::SetIsFinished(number).into());
             }

@@ -102,6 +102,11 @@ impl Bench {
         self.seats.iter_mut().for_each(|seat| seat.reader.end_wait());
     }
 
+    pub(super) fn has_verdict(&self, stage: &str) -> bool {
+        let mut deciding = self.seats.iter().filter(|it| it.stage == stage && !it.is_panelist());
+        deciding.any(|seat| seat.reader.answer().is_some())
+    }
+
     /// What the panelists of `stage` have answered.
     pub(super) fn answers(&self, stage: &str) -> Vec<&[Raised]> {
         let panel = self.seats.iter().filter(|seat| seat.stage == stage && seat.is_panelist());

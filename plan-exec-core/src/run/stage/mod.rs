@@ -27,6 +27,7 @@ use super::{
 };
 use crate::Timestamp;
 use crate::id::Digest;
+use crate::operation::Outcome;
 
 const FINALIZE: &str = "finalize";
 
@@ -342,10 +343,15 @@ impl Stage {
         }
     }
 
-    /// Waives the unpassed stages of this round, or finalize.
-    pub(super) fn waive(&mut self, reason: &str, cx: &mut Context<'_>) {
+    /// Waives the unpassed stages of this round, or finalize. `ended` is what nobody has judged.
+    pub(super) fn waive(
+        &mut self,
+        reason: &str,
+        ended: &[(Slot, Box<Outcome>)],
+        cx: &mut Context<'_>,
+    ) {
         let stages = match self {
-            Self::Review(round) => cx.book.waive_round(round.index()),
+            Self::Review(round) => round.waive(ended, cx),
             _ => vec![FINALIZE.to_owned()],
         };
         for stage in stages {

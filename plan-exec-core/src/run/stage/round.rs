@@ -7,7 +7,7 @@ use super::ReviewState;
 use super::bench::Bench;
 use super::tidy::{self, Tidy};
 use crate::id::CommitId;
-use crate::operation::Role;
+use crate::operation::{Ending, Outcome, Role};
 use crate::ports::{Checkout, Diff, Head, Lineage};
 use crate::prompt::{self, Values};
 use crate::review::Objection;
@@ -65,14 +65,31 @@ impl Round {
         book.stages_in(index, ReviewState::Due).next().map(|_| Self { fix, ..Self::new(index) })
     }
 
-    pub(super) fn index(&self) -> usize {
-        self.index
+    /// The stage that holds the round up: one that has yet to answer, or else one that needs a fix.
+    pub(super) fn name<'a>(&self, book: &'a Book) -> &'a str {
+        let has_answered = |stage| self.bench.as_ref().is_some_and(|it| it.has_verdict(stage));
+        let due = book.stages_in(self.index, ReviewState::Due);
+        let waiting = due.min_by_key(|stage| has_answered(stage));
+        waiting.or_else(|| book.stages_to_fix(self.index).next()).unwrap_or("review")
     }
 
-    pub(super) fn name<'a>(&self, book: &'a Book) -> &'a str {
-        let mut stages = book.reviews.iter().filter(|it| it.round == self.index);
-        let failed = stages.clone().find(|review| review.state == ReviewState::Due);
-        failed.or_else(|| stages.find(|it| it.is_unsettled())).map_or("review", |it| &it.stage)
+    /// Waives the stages that have not passed, and returns their names.
+    ///
+    /// The worktree was not verified after the last look, so nothing passes or closes on it. What
+    /// its readers found still stays open.
+    pub(super) fn waive(
+        &mut self,
+        ended: &[(Slot, Box<Outcome>)],
+        cx: &mut Context<'_>,
+    ) -> Vec<String> {
+        if let Some(bench) = &mut self.bench {
+            let answers = ended.iter().filter(|(_, outcome)| outcome.ending == Ending::Exited(0));
+            answers.for_each(|(slot, outcome)| bench.ended(*slot, outcome, cx));
+            for (stage, found) in bench.adjourn().0 {
+                cx.book.ledger.raise(&stage, &bench.commit, found, self.fix.is_some());
+            }
+        }
+        cx.book.waive_round(self.index)
     }
 
     pub(super) fn fix(&self) -> Option<&Change> {
