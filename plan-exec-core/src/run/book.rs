@@ -41,6 +41,9 @@ pub(crate) struct Book {
     pub(super) launches: u64,
     /// Operations that vanished since one last got anywhere.
     pub(crate) interruptions: u32,
+    /// How many tasks' worktrees could not be removed. What they hold is no later lane's to reuse.
+    #[serde(default)]
+    pub(super) stray_lanes: u32,
     pub(crate) spending: Spending,
     /// An agent has used tokens without giving their price, and the user has not been told.
     pub(super) spent_unseen: bool,
@@ -214,6 +217,7 @@ impl Book {
             notes: Vec::new(),
             models: Models::default(),
             interruptions: 0,
+            stray_lanes: 0,
             spending: Spending::default(),
             spent_unseen: false,
             kept: Vec::new(),

@@ -24,7 +24,7 @@ impl Ports {
     }
 
     pub(super) async fn resume(&self, run: &RunId, how: Resume) -> Result<Controller, Error> {
-        self.state.lock().processes[self.pid].changes_plan = how.plan.is_some();
+        self.state.lock().processes[self.pid].plan_answer = how.plan;
         self.engine().resume(run, how).await
     }
 

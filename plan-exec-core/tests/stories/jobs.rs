@@ -2,6 +2,7 @@
 
 use std::num::NonZeroUsize;
 
+use plan_exec_core::engine::{PlanAnswer, Resume};
 use plan_exec_core::liveness::Situation;
 use plan_exec_core::run::{Status, TaskState};
 use plan_exec_core::testing::{Call, Glitch, Mishap};
@@ -91,4 +92,21 @@ fn a_crash_does_not_retry_a_task_that_waits_for_the_user() {
     let report = world.advance(MINUTE).suffer(Mishap::Crash).follow();
 
     assert_eq!((report.verdict.situation, world.launches(FIRST)), (Situation::TaskFailed, 2));
+}
+
+#[test]
+fn a_worktree_whose_work_cannot_be_set_aside_stays_and_is_not_used_again() {
+    let mut world = side_by_side();
+    world.always(WORKERS, act().write("src/mine.txt", "mine").say("BLOCKED: no database"));
+    let first = world.run().tasks.remove(0).worktree.unwrap();
+
+    world.user(act().append(World::PLAN, "\nA note.\n")).glitch(Call::SetAside, Glitch::Fail);
+    let adopt = Resume { plan: Some(PlanAnswer::Adopt), retry_task: true, ..Resume::default() };
+    let resumed = world.resume(adopt);
+    world.finish(resumed).unwrap();
+
+    let mut report = world.report();
+    assert_mentions(report.warnings.concat(), first.as_str());
+    assert_eq!(world.file(first.join("src/mine.txt")).unwrap(), "mine");
+    assert_ne!(report.tasks.remove(0).worktree.unwrap(), first);
 }

@@ -31,7 +31,10 @@ impl Book {
 impl Site {
     /// A worktree for `task`, at this one's tip, that is still to be built.
     pub(in crate::run) fn lane(&self, task: TaskNumber, book: &Book) -> Self {
-        let name = format!("{}-{}", book.id, book.lane_name(task));
+        let name = match book.stray_lanes {
+            0 => format!("{}-{}", book.id, book.lane_name(task)),
+            strays => format!("{}-{}-{}", book.id, book.lane_name(task), strays + 1),
+        };
         let place = Place {
             worktree: book.worktrees.join(&name),
             // It must not look like a run's branch to a `run` that has lost the registry.

@@ -18,7 +18,7 @@ pub(super) struct Bench {
     /// What they read. Their answers are worth nothing for another commit.
     pub(super) commit: CommitId,
     seats: Vec<Seat>,
-    /// Whether each reader is known to have left HEAD where it was.
+    /// Whether each reader since the last look at the worktree is known to have left HEAD where it was.
     pub(super) head_kept: bool,
 }
 

@@ -339,7 +339,11 @@ impl Stage {
                 filing.give_up(error, cx);
                 *self = Self::Complete;
             }
-            _ => cx.warn(format!("The worktree could not be tidied: {error}")),
+            _ => {
+                cx.book.stray_lanes += u32::from(cx.site.post == Post::Leaving);
+                let worktree = &cx.site.place.worktree;
+                cx.warn(format!("The worktree {worktree} could not be tidied, and stays: {error}"));
+            }
         }
     }
 

@@ -206,7 +206,7 @@ impl Round {
             return self.void(what, cx).map(|()| None);
         }
 
-        self.voided = false;
+        (self.voided, bench.head_kept) = (false, true);
         let (verdicts, failure) = bench.adjourn();
         self.bench = Some(bench);
         let may_fix =

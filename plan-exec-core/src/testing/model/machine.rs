@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use super::{SOURCE, State, Topic, note};
+use crate::engine::PlanAnswer;
 use crate::ports::ProcessIdentity;
 use crate::testing::Mishap;
 
@@ -31,7 +32,7 @@ pub(in crate::testing) struct Process {
     /// It has promised only to read.
     pub(in crate::testing) only_reads: bool,
     /// It resumes a run with an answer about the plan.
-    pub(in crate::testing) changes_plan: bool,
+    pub(in crate::testing) plan_answer: Option<PlanAnswer>,
     /// It is within [`Engine::start`](crate::Engine::start).
     pub(in crate::testing) is_starting: bool,
     /// The simulator leaves its calls alone.

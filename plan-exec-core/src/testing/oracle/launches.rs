@@ -1,9 +1,11 @@
 //! Which operations may start, and how often.
 
 use super::{Promise, TaskName, task_name};
+use crate::id::CommitId;
 use crate::operation::{Access, AgentCall, Ending, Outcome, Request, Role, Work};
+use crate::plan::{Plan, TaskNumber};
 use crate::run::Run;
-use crate::testing::model::{Pid, State};
+use crate::testing::model::{Pid, State, Tree};
 
 /// No loop of the run's, with all its reminders and second tries, gives one seat this many turns.
 const MAX_TURNS: u32 = 48;
@@ -128,11 +130,25 @@ impl State {
                     .is_some_and(|head| self.git.contains(head, commit));
             (*run == request.run || is_inherited).then_some(commit)
         });
-        if let Some(commit) = redone {
+        if let Some(commit) = redone.filter(|commit| !self.has_new_item(request, task, commit)) {
             let how =
                 format!("{} redoes task {task}, accepted as {}", request.operation, commit.short());
             self.broke(Promise::NothingIsLost, how);
         }
+    }
+
+    /// Whether the user has adopted a plan that asks more of `task` than its `accepted` commit did.
+    fn has_new_item(&self, request: &Request, task: u32, accepted: &CommitId) -> bool {
+        let items = |tree: &Tree| {
+            let path = request.plan.as_ref()?.strip_prefix(&request.directory).ok()?;
+            let plan = Plan::parse(tree.get(path.as_str())?).ok()?;
+            Some(plan.task(TaskNumber::new(task)?)?.items.clone())
+        };
+        let (then, now) =
+            (items(self.git.tree_of(accepted)), items(&self.git.disk(&request.directory)));
+        then.zip(now).is_some_and(|(then, now)| {
+            now.iter().any(|new| then.iter().all(|old| !old.text.starts_with(&new.text)))
+        })
     }
 
     /// A supervisor has seen an operation end, and `is_on_disk` if it could write down how.

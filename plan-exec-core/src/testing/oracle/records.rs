@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::Promise;
+use crate::engine::PlanAnswer;
 use crate::id::RunId;
 use crate::run::{Halt, Run, Status};
 use crate::testing::model::{Pid, State, note};
@@ -54,7 +55,8 @@ impl State {
             }
         }
 
-        if takes_lease && self.processes[by].changes_plan {
+        let plan_answer = self.processes[by].plan_answer;
+        if takes_lease && plan_answer.is_some() {
             self.oracle.void_verdicts();
         }
         let dossier = self.oracle.dossier(id);
@@ -63,7 +65,10 @@ impl State {
             dossier.holder = Some(by);
             let is_a_retry =
                 |halt: &Halt| !matches!(halt, Halt::Abandoned | Halt::Unprovable { .. });
-            if before.and_then(Run::halt).is_some_and(is_a_retry) {
+            // Under an adopted plan, each open task begins anew.
+            if before.and_then(Run::halt).is_some_and(is_a_retry)
+                || plan_answer == Some(PlanAnswer::Adopt)
+            {
                 dossier.turns.clear();
             }
         }
