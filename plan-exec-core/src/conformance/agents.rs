@@ -1,8 +1,8 @@
 use std::time::Duration;
 
 use super::Act;
-use super::stage::unanswered;
 use crate::operation::{AgentCall, Ending, Fault, Limit, Usd};
+use crate::ports::Tracked;
 
 cases! {
     /// Replies, costs, faults, limits and notes: what must hold for each kind of agent.
@@ -57,7 +57,7 @@ cases! {
 
     async fn a_note_that_no_agent_read_is_not_called_taken(stage) {
         let request = stage.request(stage.worker(Act::Hang));
-        let operation = unanswered(&request);
+        let operation = Tracked::from(&request);
         let steer = async || assert_ne!(stage.bridge.steer(&operation, "Hurry.").await, Ok(true));
         steer().await;
         stage.launch(&request).await;

@@ -1,10 +1,10 @@
 use futures::FutureExt;
 use futures::future::join;
 
-use super::stage::{Stage, unanswered};
+use super::stage::Stage;
 use super::{Act, Mishap};
 use crate::operation::{AgentCall, Ending, Request, Work};
-use crate::ports::Observation;
+use crate::ports::{Observation, Tracked};
 
 cases! {
     /// Launches, proofs, stops and claims: what a bridge promises whatever it runs.
@@ -32,14 +32,14 @@ cases! {
 
     async fn looking_at_an_unlaunched_id_leaves_it_free(stage) {
         let request = stage.request(stage.worker(Act::Reply));
-        assert_eq!(stage.observe(&unanswered(&request)).await, Observation::Unlaunched);
+        assert_eq!(stage.observe(&Tracked::from(&request)).await, Observation::Unlaunched);
         assert_eq!(stage.claims().await, []);
         assert_eq!(stage.wait(&stage.launch(&request).await).await.ending, Ending::Exited(0));
     }
 
     async fn waiting_for_an_unlaunched_id_fences_it(stage) {
         let request = stage.request(stage.worker(Act::Reply));
-        assert_eq!(stage.wait(&unanswered(&request)).await.ending, Ending::NeverStarted);
+        assert_eq!(stage.wait(&Tracked::from(&request)).await.ending, Ending::NeverStarted);
         assert!(stage.fixture.bridge().launch(&request).await.is_err());
         assert_eq!(stage.fixture.starts(), 0);
     }
@@ -48,7 +48,7 @@ cases! {
         let request = stage.request(stage.worker(Act::Hang));
         drop(stage.fixture.bridge().launch(&request).await.expect("the launch failed"));
         stage.fixture.until_hanging().await;
-        let operation = unanswered(&request);
+        let operation = Tracked::from(&request);
         assert!(matches!(stage.observe(&operation).await, Observation::Running(_)));
 
         let outcome = stage.end(&operation).await;
@@ -66,10 +66,10 @@ cases! {
 
     async fn a_stop_that_overtakes_its_launch_is_not_lost(stage) {
         let request = stage.request(stage.worker(Act::Hang));
-        stage.bridge.stop(&unanswered(&request)).await.expect("the stop failed");
+        stage.bridge.stop(&Tracked::from(&request)).await.expect("the stop failed");
         // The bridge may refuse the launch, or take it and stop it.
         drop(stage.bridge.launch(&request).await);
-        let ending = stage.wait(&unanswered(&request)).await.ending;
+        let ending = stage.wait(&Tracked::from(&request)).await.ending;
         assert!(matches!(ending, Ending::Stopped | Ending::NeverStarted), "{ending:?}");
         assert_eq!(stage.fixture.survivors(), 0);
     }

@@ -61,7 +61,7 @@ impl<'a> Stage<'a> {
 
     pub(super) async fn launch(&self, request: &Request) -> Tracked {
         let handle = self.bridge.launch(request).await.expect("the launch failed");
-        Tracked { handle: Some(handle), ..unanswered(request) }
+        Tracked { handle: Some(handle), ..Tracked::from(request) }
     }
 
     /// Launches a call that [hangs](Act::Hang), and returns once it does.
@@ -95,10 +95,4 @@ impl<'a> Stage<'a> {
     pub(super) async fn claims(&self) -> Vec<Claim> {
         self.bridge.claims(&self.place.worktree).await.expect("the claims cannot be read")
     }
-}
-
-/// An operation as it is remembered when the reply to its launch was lost.
-pub(super) fn unanswered(request: &Request) -> Tracked {
-    let (run, id) = (request.run.clone(), request.operation.clone());
-    Tracked { run, id, directory: request.directory.clone(), handle: None }
 }

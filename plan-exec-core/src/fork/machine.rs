@@ -314,9 +314,7 @@ impl Turn {
 
     /// The operation of this fork's turn `number`.
     fn operation(&self, number: u64) -> Tracked {
-        let Request { run, directory, .. } = &self.request;
-        let id = OperationId::new(run, number);
-        Tracked { run: run.clone(), id, directory: directory.clone(), handle: None }
+        Tracked { id: OperationId::new(&self.request.run, number), ..Tracked::from(&self.request) }
     }
 }
 

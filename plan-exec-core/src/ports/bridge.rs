@@ -68,6 +68,14 @@ pub struct Tracked {
     pub handle: Option<Handle>,
 }
 
+/// The operation before its launch is answered, or after that answer was lost.
+impl From<&Request> for Tracked {
+    fn from(request: &Request) -> Self {
+        let Request { run, operation, directory, .. } = request;
+        Self { run: run.clone(), id: operation.clone(), directory: directory.clone(), handle: None }
+    }
+}
+
 /// What a bridge can say about an operation.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Observation {

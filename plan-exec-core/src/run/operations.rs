@@ -111,13 +111,7 @@ pub(super) struct Operations(Vec<Operation>);
 
 impl Operations {
     pub(super) fn add(&mut self, request: &Request, slot: Slot, purpose: Purpose, now: Timestamp) {
-        let tracked = Tracked {
-            run: request.run.clone(),
-            id: request.operation.clone(),
-            directory: request.directory.clone(),
-            handle: None,
-        };
-        self.push(tracked, Some(request.digest()), slot, purpose, now);
+        self.push(request.into(), Some(request.digest()), slot, purpose, now);
     }
 
     pub(super) fn inherit(&mut self, tracked: Tracked, now: Timestamp) {

@@ -9,7 +9,7 @@ use plan_exec_core::ports::{Bridge, Observation, Tracked};
 use plan_exec_providers::bridge::LocalBridge;
 use rustix::process::{Signal, kill_process};
 
-use crate::world::{HOLD, World, agent, call, new_run, refusal, script, unanswered, work};
+use crate::world::{HOLD, World, agent, call, new_run, refusal, script, work};
 
 fn reader(script: &str) -> Work {
     work(AgentCall { role: Role::Reviewer, ..call(script) })
@@ -25,7 +25,7 @@ fn intrude(world: &World, work: Work) -> Outcome {
     let run = new_run();
     let request = Request { operation: OperationId::new(&run, 1), run, ..world.request(work) };
     let handle = Some(block_on(rival(world).launch(&request)).unwrap());
-    world.wait(&Tracked { handle, ..unanswered(&request) })
+    world.wait(&Tracked { handle, ..Tracked::from(&request) })
 }
 
 /// Rewrites who launched an operation, as its claim tells it.

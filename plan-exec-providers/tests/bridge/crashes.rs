@@ -7,7 +7,7 @@ use plan_exec_core::operation::{Ending, Request};
 use plan_exec_core::ports::{Observation, Tracked};
 use rustix::process::{Pid, Signal, kill_process_group};
 
-use crate::world::{HOLD, Started, World, agent, new_run, script, unanswered};
+use crate::world::{HOLD, Started, World, agent, new_run, script};
 
 #[track_caller]
 fn assert_survivors_are_found_and_stopped(world: &World, started: &Started) {
@@ -21,7 +21,7 @@ stories! {
     fn the_work_outlives_its_controller_and_holds_none_of_its_pipes(world) {
         let request = world.request(agent(&format!("{HOLD}; echo done")));
         let mut controller = world.controller("exec 7>&1", &request);
-        let started = world.started(unanswered(&request));
+        let started = world.started(Tracked::from(&request));
         kill_process_group(Pid::from_child(&controller), Signal::KILL).unwrap();
         controller.wait().unwrap();
         assert_eq!(io::read_to_string(controller.stdout.unwrap()).unwrap(), "");
@@ -82,7 +82,7 @@ stories! {
         let request = Request { operation: OperationId::new(&run, 1), run, ..request };
         let outer =
             world.start(script(&format!("{}; {HOLD}", inner_world.launch_command(&request))));
-        let inner = inner_world.started(unanswered(&request));
+        let inner = inner_world.started(Tracked::from(&request));
         outer.kill_supervisor();
         inner.kill_supervisor();
 
@@ -107,13 +107,13 @@ stories! {
         let request = world.request(agent(&format!("sleep 200 & {HOLD}; echo ran >> runs")));
         let started = world.started(world.launch_request(&request));
         fs::remove_dir_all(&world.home).unwrap();
-        for operation in [&started.operation, &unanswered(&request)] {
+        for operation in [&started.operation, &Tracked::from(&request)] {
             assert_eq!(world.observe(operation), Observation::Running(None));
         }
         assert_eq!(world.launch_request(&request), started.operation);
 
         world.release();
-        assert_eq!(world.wait(&unanswered(&request)).ending, Ending::Lost);
+        assert_eq!(world.wait(&Tracked::from(&request)).ending, Ending::Lost);
         assert_eq!(started.survivors(), 0);
         assert_eq!(world.sh("cat runs"), "ran");
         assert!(world.claims()[0].ended);
@@ -144,7 +144,7 @@ stories! {
         for (work, ending) in [(script(flood), Ending::Exited(0)), (agent(flood), Ending::Lost)] {
             let request = world.request(work);
             assert!(world.controller("ulimit -f 100", &request).wait().unwrap().success());
-            let outcome = world.wait(&unanswered(&request));
+            let outcome = world.wait(&Tracked::from(&request));
             assert_eq!(outcome.ending, ending);
             assert_eq!(outcome.log.contains("File too large"), ending == Ending::Lost);
             assert!(world.claims()[0].ended);

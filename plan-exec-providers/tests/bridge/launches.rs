@@ -5,9 +5,9 @@ use std::{fs, thread};
 
 use futures::executor::block_on;
 use plan_exec_core::operation::{Ending, Request};
-use plan_exec_core::ports::{Bridge, Observation};
+use plan_exec_core::ports::{Bridge, Observation, Tracked};
 
-use crate::world::{HOLD, agent, refusal, script, unanswered};
+use crate::world::{HOLD, agent, refusal, script};
 
 stories! {
     fn launches_that_race_with_one_request_start_one_process_and_get_one_handle(world) {
@@ -16,7 +16,7 @@ stories! {
         let handles = thread::scope(|scope| {
             [(); 4].map(|()| scope.spawn(launch)).map(|launch| launch.join().unwrap())
         });
-        assert_eq!(world.wait(&unanswered(&request)).ending, Ending::Exited(0));
+        assert_eq!(world.wait(&Tracked::from(&request)).ending, Ending::Exited(0));
         assert!(handles.iter().all(|handle| *handle == launch()));
         assert_eq!(world.sh("cat runs"), "ran");
     }
@@ -31,23 +31,23 @@ stories! {
 
     fn looking_at_an_unlaunched_id_writes_nothing_and_waiting_for_it_fences_it(world) {
         let request = world.request(script("touch ran"));
-        assert_eq!(world.observe(&unanswered(&request)), Observation::Unlaunched);
+        assert_eq!(world.observe(&Tracked::from(&request)), Observation::Unlaunched);
         assert_eq!(world.claims(), []);
         assert!(!world.home.exists());
 
-        assert_eq!(world.wait(&unanswered(&request)).ending, Ending::NeverStarted);
+        assert_eq!(world.wait(&Tracked::from(&request)).ending, Ending::NeverStarted);
         let error = block_on(world.bridge.launch(&request)).unwrap_err();
         assert!(error.to_string().contains("fenced"));
     }
 
     fn a_stop_is_never_lost_whether_it_comes_before_the_launch_or_after(world) {
         let overtaken = world.request(agent("sleep 200"));
-        world.stop(&unanswered(&overtaken));
+        world.stop(&Tracked::from(&overtaken));
         assert!(block_on(world.bridge.launch(&overtaken)).is_err());
 
         for _ in 0..20 {
             let request = world.request(agent("exec sleep 200"));
-            let operation = unanswered(&request);
+            let operation = Tracked::from(&request);
             let launched = thread::scope(|scope| {
                 let launch = scope.spawn(|| block_on(world.bridge.launch(&request)));
                 thread::yield_now();
@@ -92,7 +92,7 @@ stories! {
             let bridge = world.bridge.clone().with_helper(helper).unwrap();
             let request = world.request(script("true"));
             block_on(bridge.launch(&request)).unwrap();
-            world.wait(&unanswered(&request))
+            world.wait(&Tracked::from(&request))
         };
         let not_a_program = world.worktree.join(".git/HEAD");
         assert!(refusal(perform(not_a_program.as_str())).contains("supervisor did not start"));
@@ -117,6 +117,6 @@ stories! {
         fs::write(world.worktree.join("plan.md"), plan).unwrap();
         let request = world.request(work(call_of(AgentKind::Shell)));
         block_on(bridge.launch(&request)).unwrap();
-        assert_eq!(world.wait(&unanswered(&request)).reply, "Done: Run\n");
+        assert_eq!(world.wait(&Tracked::from(&request)).reply, "Done: Run\n");
     }
 }

@@ -86,7 +86,7 @@ impl World {
 
     pub(crate) fn launch_request(&self, request: &Request) -> Tracked {
         let handle = block_on(self.bridge.launch(request)).unwrap();
-        Tracked { handle: Some(handle), ..unanswered(request) }
+        Tracked { handle: Some(handle), ..Tracked::from(request) }
     }
 
     pub(crate) fn wait(&self, operation: &Tracked) -> Outcome {
@@ -190,12 +190,6 @@ pub(crate) fn refusal(outcome: Outcome) -> String {
 
 pub(crate) fn new_run() -> RunId {
     RunId::from_entropy(LocalHost.entropy())
-}
-
-/// An operation as it is remembered when the reply to its launch was lost.
-pub(crate) fn unanswered(request: &Request) -> Tracked {
-    let (run, id) = (request.run.clone(), request.operation.clone());
-    Tracked { run, id, directory: request.directory.clone(), handle: None }
 }
 
 pub(crate) fn script(script: &str) -> Work {

@@ -3,13 +3,13 @@ use std::sync::Arc;
 
 use futures::executor::block_on;
 use plan_exec_core::operation::{Ending, Outcome, Role};
-use plan_exec_core::ports::{Bridge, WithReviewProvider};
+use plan_exec_core::ports::{Bridge, Tracked, WithReviewProvider};
 use plan_exec_core::run::Status;
 use plan_exec_providers::local_engine;
 use plan_exec_providers::pi::Fusion;
 use serde_json::json;
 
-use crate::world::{HELD, Steps, TICK, World, turn, unanswered};
+use crate::world::{HELD, Steps, TICK, World, turn};
 
 const FINDING: &str = "FINDING: MAJOR | It is wrong\nEvidence: a.rs:1\nFix: Mend it";
 
@@ -100,12 +100,12 @@ stories! {
         let request = world.request(turn(Role::Reviewer, WHERE));
         block_on(bridge(&world).launch(&request)).unwrap_err();
         block_on(bridge(&world).launch(&request)).unwrap_err();
-        assert_eq!(bridge(&world).outcome(&unanswered(&request)).reply, "NO_FINDINGS");
+        assert_eq!(bridge(&world).outcome(&Tracked::from(&request)).reply, "NO_FINDINGS");
 
         world.quirks(json!({ "start": "unheard" }));
         let request = world.request(turn(Role::Reviewer, WHERE));
         block_on(bridge(&world).launch(&request)).unwrap_err();
-        assert!(bridge(&world).doubt(&unanswered(&request)).contains("not_found"));
+        assert!(bridge(&world).doubt(&Tracked::from(&request)).contains("not_found"));
     }
 
     fn a_review_that_fusion_has_forgotten_is_unprovable() {

@@ -10,7 +10,7 @@ use plan_exec_providers::local_engine;
 use plan_exec_providers::pi::SubagentsBridge;
 use serde_json::json;
 
-use crate::world::{HELD, Steps, TICK, World, check, turn, unanswered};
+use crate::world::{HELD, Steps, TICK, World, check, turn};
 
 fn work(world: &World, script: &str) -> Outcome {
     world.bridge().perform(&world.request(turn(Role::Worker, script)))
@@ -151,7 +151,7 @@ stories! {
             let request = world.request(turn(Role::Worker, "printf Done"));
             block_on(world.bridge().launch(&request)).unwrap_err();
             world.bridge().start(&request);
-            assert_eq!(world.bridge().outcome(&unanswered(&request)).reply, "Done");
+            assert_eq!(world.bridge().outcome(&Tracked::from(&request)).reply, "Done");
             assert_eq!(world.heard("spawn").len(), 1);
         }
     }
@@ -161,7 +161,7 @@ stories! {
         world.quirks(json!({ "spawn": "unheard" }));
         let request = world.request(turn(Role::Worker, "true"));
         block_on(world.bridge().launch(&request)).unwrap_err();
-        let lost = unanswered(&request);
+        let lost = Tracked::from(&request);
         assert_eq!(block_on(world.bridge().observe(&lost)), Ok(Observation::Unlaunched));
         assert!(world.heard("cancelOperation").is_empty());
 
@@ -180,7 +180,7 @@ stories! {
         let request = world.request(turn(Role::Worker, "true"));
         block_on(world.bridge().launch(&request)).unwrap_err();
         world.restart_pi();
-        assert!(world.bridge().doubt(&unanswered(&request)).contains("version 1"));
+        assert!(world.bridge().doubt(&Tracked::from(&request)).contains("version 1"));
         assert!(is_kept_out(&world.bridge(), &world));
     }
 

@@ -228,12 +228,6 @@ pub(crate) fn check(script: &str) -> Work {
     Work::Script { script: script.into(), timeout: AMPLE }
 }
 
-/// The operation as a record has it when the answer to its launch was lost.
-pub(crate) fn unanswered(request: &Request) -> Tracked {
-    let Request { run, operation: id, directory, .. } = request.clone();
-    Tracked { run, id, directory, handle: None }
-}
-
 pub(crate) fn json_at(path: &Utf8Path) -> Value {
     serde_json::from_slice(&fs::read(path).unwrap()).unwrap()
 }
@@ -241,7 +235,7 @@ pub(crate) fn json_at(path: &Utf8Path) -> Value {
 /// The calls of a bridge, as steps that are expected to work.
 pub(crate) trait Steps: Bridge {
     fn start(&self, request: &Request) -> Tracked {
-        Tracked { handle: Some(block_on(self.launch(request)).unwrap()), ..unanswered(request) }
+        Tracked { handle: Some(block_on(self.launch(request)).unwrap()), ..Tracked::from(request) }
     }
 
     #[track_caller]

@@ -105,7 +105,7 @@ impl Slip<Entry> {
     /// The entry of the first request that came under this id.
     pub(super) async fn book(&self, request: &Request) -> Result<Entry> {
         let entry = Entry {
-            operation: super::untracked(request),
+            operation: Tracked::from(request),
             digest: request.digest(),
             access: request.access(),
             stop: None,

@@ -210,7 +210,7 @@ impl Bridge for SubagentsBridge {
         let obstacle = self.obstacle(&journal, request).await?;
         // The slip comes before the placeholder, so an id that is taken and has none is not Pi's.
         let is_ours = (route.is_some() || obstacle.is_some())
-            && self.inner.observe(&untracked(request)).await? == Observation::Unlaunched;
+            && self.inner.observe(&Tracked::from(request)).await? == Observation::Unlaunched;
         if !is_ours && !slip.exists() {
             return self.inner.launch(request).await;
         }
@@ -327,16 +327,6 @@ impl Silence {
         let mut first_seen = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         first_seen.take_if(|(activity, _)| *activity != last_activity);
         first_seen.get_or_insert((last_activity, Instant::now())).1.elapsed()
-    }
-}
-
-/// The operation of `request`, before any launch has given it a handle.
-fn untracked(request: &Request) -> Tracked {
-    Tracked {
-        run: request.run.clone(),
-        id: request.operation.clone(),
-        directory: request.directory.clone(),
-        handle: None,
     }
 }
 

@@ -30,7 +30,7 @@ pub(super) async fn hold(
     let call = AgentCall { agent, idle_timeout: Duration::MAX, ..call.clone() };
     let handle =
         inner.launch(&Request { work: Work::Agent(call.into()), ..request.clone() }).await?;
-    let placeholder = Tracked { handle: Some(handle), ..super::untracked(request) };
+    let placeholder = Tracked { handle: Some(handle), ..Tracked::from(request) };
     loop {
         let claims = inner.claims(&request.directory).await?;
         if claims.iter().any(|claim| claim.operation.id == placeholder.id && !claim.ended) {
