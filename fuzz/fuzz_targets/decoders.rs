@@ -2,11 +2,9 @@
 
 #![no_main]
 
-use std::time::Duration;
-
 use libfuzzer_sys::fuzz_target;
 use plan_exec_core::Timestamp;
-use plan_exec_core::config::{Agent, AgentKind};
+use plan_exec_core::config::{Agent, AgentKind, Limits};
 use plan_exec_core::operation::{AgentCall, Ending, Outcome, Role};
 use plan_exec_providers::agent::replay;
 
@@ -34,17 +32,6 @@ fuzz_target!(|printed: &[u8]| {
 });
 
 fn call(kind: AgentKind) -> AgentCall {
-    AgentCall {
-        agent: Agent { name: "agent".into(), kind, args: Vec::new(), wrapper: Vec::new() },
-        model: None,
-        effort: None,
-        role: Role::Worker,
-        stage: "implementation".into(),
-        task: Some(1),
-        prompt: "Work.".into(),
-        conversation: None,
-        idle_timeout: Duration::MAX,
-        max_turns: 10,
-        environment: Default::default(),
-    }
+    let agent = Agent { name: "agent".into(), kind, args: Vec::new(), wrapper: Vec::new() };
+    AgentCall { max_turns: 10, ..AgentCall::new(agent, Role::Worker, "Work.", &Limits::default()) }
 }

@@ -2,9 +2,9 @@
 
 use std::cell::Cell;
 use std::sync::Arc;
-use std::time::Duration;
 
 use super::{Act, Fixture, Place};
+use crate::config::Limits;
 use crate::id::OperationId;
 use crate::operation::{AgentCall, Outcome, Request, Role, Work};
 use crate::ports::{Bridge, Claim, Observation, Tracked};
@@ -23,19 +23,9 @@ impl<'a> Stage<'a> {
 
     /// A call of a worker, if the fixture has one that does `act`.
     pub(super) fn call(&self, act: Act) -> Option<AgentCall> {
-        Some(AgentCall {
-            agent: self.fixture.agent(act)?,
-            model: None,
-            effort: None,
-            role: Role::Worker,
-            stage: "implementation".into(),
-            task: Some(1),
-            prompt: "Do the task.".into(),
-            conversation: None,
-            environment: Default::default(),
-            idle_timeout: Duration::from_hours(1),
-            max_turns: 300,
-        })
+        let agent = self.fixture.agent(act)?;
+        let call = AgentCall::new(agent, Role::Worker, "Do the task.", &Limits::default());
+        Some(AgentCall { stage: "implementation".into(), task: Some(1), ..call })
     }
 
     pub(super) fn worker(&self, act: Act) -> AgentCall {

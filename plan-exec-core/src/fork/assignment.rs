@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::{Description, ForkId, Name, Refusal};
-use crate::config::{AgentKind, Config};
+use crate::config::{AgentKind, Choice, Config};
 use crate::id::{CommitId, OperationId};
 use crate::operation::{Access, AgentCall, Conversation, Request, Role, Work};
 use crate::ports::Source;
@@ -185,22 +185,12 @@ impl Assignment {
 }
 
 fn candidate(new: &NewFork, profile: &str) -> Result<AgentCall, Refusal> {
-    let (config, role) = (&new.config, Role::Fork(new.access));
-    let choice = config.choose(profile)?;
-    if choice.agent.kind == AgentKind::Shell {
+    let config = &new.config;
+    let Choice { agent, model, effort } = config.choose(profile)?;
+    if agent.kind == AgentKind::Shell {
         return Err(Refusal::ShellAgent(profile.to_owned()));
     }
-    Ok(AgentCall {
-        agent: choice.agent,
-        model: choice.model,
-        effort: choice.effort,
-        role,
-        stage: role.to_string(),
-        task: None,
-        prompt: String::new(),
-        conversation: None,
-        idle_timeout: config.limits.idle_timeout,
-        max_turns: config.limits.max_turns.get(),
-        environment: config.forks.env.variables().clone(),
-    })
+    let environment = config.forks.env.variables().clone();
+    let call = AgentCall::new(agent, Role::Fork(new.access), "", &config.limits);
+    Ok(AgentCall { model, effort, environment, ..call })
 }

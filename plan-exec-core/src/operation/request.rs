@@ -6,7 +6,7 @@ use camino::Utf8PathBuf;
 use serde::{Deserialize, Serialize};
 
 use super::Conversation;
-use crate::config::Agent;
+use crate::config::{Agent, Limits};
 use crate::id::{CommitId, Digest, OperationId, RunId};
 
 /// Everything that a bridge needs to launch one operation.
@@ -117,6 +117,25 @@ pub struct AgentCall {
     pub max_turns: u32,
     /// Variables that the agent gets on top of those it inherits.
     pub environment: BTreeMap<String, String>,
+}
+
+impl AgentCall {
+    /// A fresh call that serves no task, on the agent's own model, in a stage named after `role`.
+    pub fn new(agent: Agent, role: Role, prompt: impl Into<String>, limits: &Limits) -> Self {
+        Self {
+            agent,
+            model: None,
+            effort: None,
+            role,
+            stage: role.to_string(),
+            task: None,
+            prompt: prompt.into(),
+            conversation: None,
+            idle_timeout: limits.idle_timeout,
+            max_turns: limits.max_turns.get(),
+            environment: BTreeMap::new(),
+        }
+    }
 }
 
 /// The job of an agent.

@@ -1,7 +1,5 @@
 //! From what a stage wants done to the request that a bridge gets.
 
-use std::collections::BTreeMap;
-
 use super::step::Context;
 use super::{Check, CheckStanding, Halt, Purpose};
 use crate::id::OperationId;
@@ -67,17 +65,12 @@ impl Context<'_> {
         let agent = choice.agent.name.clone();
         let purpose = Purpose::Agent { role, stage: stage.clone(), task, agent };
         let call = AgentCall {
-            agent: choice.agent,
             model,
             effort: choice.effort,
-            role,
             stage,
             task: task.map(TaskNumber::get),
-            prompt,
             conversation,
-            idle_timeout: config.limits.idle_timeout,
-            max_turns: config.limits.max_turns.get(),
-            environment: BTreeMap::new(),
+            ..AgentCall::new(choice.agent, role, prompt, &config.limits)
         };
         Ok((Work::Agent(Box::new(call)), purpose))
     }

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use plan_exec_core::Timestamp;
-use plan_exec_core::config::{Agent, AgentKind};
+use plan_exec_core::config::{Agent, AgentKind, Limits};
 use plan_exec_core::operation::{AgentCall, Conversation, Ending, Fault, Outcome, Role, Usage};
 use serde_json::Value;
 
@@ -16,19 +16,9 @@ pub(super) const PROSE: &str = "API Error: status 429 rate limit; 401 unauthoriz
 
 pub(super) fn worker(kind: AgentKind) -> AgentCall {
     let (args, wrapper) = Default::default();
-    AgentCall {
-        agent: Agent { name: "mine".into(), kind, args, wrapper },
-        model: None,
-        effort: None,
-        role: Role::Worker,
-        stage: "implementation".into(),
-        task: Some(1),
-        prompt: "Do the task.".into(),
-        conversation: None,
-        environment: Default::default(),
-        idle_timeout: Duration::MAX,
-        max_turns: 300,
-    }
+    let agent = Agent { name: "mine".into(), kind, args, wrapper };
+    let limits = Limits { idle_timeout: Duration::MAX, ..Limits::default() };
+    AgentCall::new(agent, Role::Worker, "Do the task.", &limits)
 }
 
 /// A call that uses every setting, with a prompt that is too long to send.

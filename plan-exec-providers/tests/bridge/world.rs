@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use futures::executor::block_on;
-use plan_exec_core::config::{Agent, AgentKind};
+use plan_exec_core::config::{Agent, AgentKind, Limits};
 use plan_exec_core::id::{CommitId, OperationId, RunId};
 use plan_exec_core::operation::{AgentCall, Ending, Outcome, Request, Role, Work};
 use plan_exec_core::ports::{Bridge, Claim, Host, Observation, Tracked};
@@ -210,19 +210,9 @@ pub(crate) fn call(script: &str) -> AgentCall {
 }
 
 pub(crate) fn call_of(kind: AgentKind) -> AgentCall {
-    AgentCall {
-        agent: Agent { name: "mine".into(), kind, args: Vec::new(), wrapper: Vec::new() },
-        model: None,
-        effort: None,
-        role: Role::Worker,
-        stage: "implementation".into(),
-        task: Some(1),
-        prompt: "Do the task.".into(),
-        conversation: None,
-        idle_timeout: LONG,
-        max_turns: 300,
-        environment: Default::default(),
-    }
+    let agent = Agent { name: "mine".into(), kind, args: Vec::new(), wrapper: Vec::new() };
+    let call = AgentCall::new(agent, Role::Worker, "Do the task.", &Limits::default());
+    AgentCall { stage: "implementation".into(), task: Some(1), idle_timeout: LONG, ..call }
 }
 
 pub(crate) fn words<const N: usize>(words: [&str; N]) -> Vec<String> {

@@ -10,7 +10,7 @@ use std::time::Duration;
 use camino::{Utf8Path, Utf8PathBuf};
 use futures::executor::block_on;
 use plan_exec_core::Engine;
-use plan_exec_core::config::{Agent, AgentConfig, AgentKind, Config};
+use plan_exec_core::config::{Agent, AgentConfig, AgentKind, Config, Limits};
 use plan_exec_core::engine::Start;
 use plan_exec_core::id::{OperationId, RunId};
 use plan_exec_core::operation::{AgentCall, Outcome, Request, Role, Work};
@@ -209,18 +209,13 @@ impl Drop for World {
 /// A turn of the agent `pi`, whose prompt is a script both for the stand-in and locally.
 pub(crate) fn turn(role: Role, script: &str) -> Work {
     let kind = AgentKind::Command(vec!["sh".into()]);
+    let agent = Agent { name: "pi".into(), kind, args: Vec::new(), wrapper: Vec::new() };
+    let call = AgentCall::new(agent, role, script, &Limits::default());
     Work::Agent(Box::new(AgentCall {
-        agent: Agent { name: "pi".into(), kind, args: Vec::new(), wrapper: Vec::new() },
-        model: None,
-        effort: None,
-        role,
         stage: "fusion".into(),
-        task: None,
-        prompt: script.into(),
-        conversation: None,
-        environment: Default::default(),
         idle_timeout: AMPLE,
         max_turns: 75,
+        ..call
     }))
 }
 
