@@ -45,6 +45,16 @@ impl Config {
         self.profiles.get(profile).map_or(&[], |profile| &profile.fallback)
     }
 
+    /// `profile`, and then its fallbacks in the order in which they are tried.
+    pub(crate) fn with_fallbacks<'a>(&'a self, profile: &'a str) -> impl Iterator<Item = &'a str> {
+        [profile].into_iter().chain(self.fallbacks(profile).iter().map(String::as_str))
+    }
+
+    /// Whether a model answers for `profile`. The shell agent has none, and can only run tasks.
+    pub(crate) fn has_model(&self, profile: &str) -> Result<bool, ConfigError> {
+        Ok(self.choose(profile)?.agent.kind != AgentKind::Shell)
+    }
+
     /// The profile that takes over from `profile` after this many failed attempts.
     pub(crate) fn escalated<'a>(&'a self, profile: &'a str, failures: u32) -> &'a str {
         let stronger = |name: &&str| self.profiles.get(*name)?.escalate.as_deref();
@@ -67,7 +77,7 @@ impl Config {
     pub(crate) fn frozen(mut self) -> Result<Self, ConfigError> {
         self.reviews.retain(|round| !round.is_empty());
         self.checks.retain(|check| !check.trim().is_empty());
-        if self.choose(self.profile_for(Role::Reviewer))?.agent.kind == AgentKind::Shell {
+        if !self.has_model(self.profile_for(Role::Reviewer))? {
             self.reviews.clear();
         }
         let mut seen = BTreeSet::new();
@@ -83,7 +93,7 @@ impl Config {
             self.with_stand_ins(profile).try_for_each(|name| self.choose(name).map(drop))?;
         }
         for reader in self.readers().into_iter().flat_map(|name| self.with_stand_ins(name)) {
-            if self.choose(reader)?.agent.kind == AgentKind::Shell {
+            if !self.has_model(reader)? {
                 return Err(ConfigError(format!(
                     "the shell agent cannot review; give the profile `{reader}` another agent"
                 )));
@@ -109,9 +119,7 @@ impl Config {
             .chain(fixer)
             .chain(config.readers());
         let agents = |part: &str| {
-            let profiles =
-                [part].into_iter().chain(config.fallbacks(part).iter().map(String::as_str));
-            profiles.map(|profile| Ok(config.choose(profile)?.agent)).collect()
+            config.with_fallbacks(part).map(|profile| Ok(config.choose(profile)?.agent)).collect()
         };
         parts.collect::<BTreeSet<_>>().into_iter().map(agents).collect()
     }

@@ -142,8 +142,7 @@ impl Assignment {
             return Err(Refusal::NotARepository(new.directory.clone()));
         }
         let profile = new.effort.profile(&new.config);
-        let fallbacks = new.config.fallbacks(profile).iter().map(String::as_str);
-        let candidates = [profile].into_iter().chain(fallbacks).map(|name| candidate(new, name));
+        let candidates = new.config.with_fallbacks(profile).map(|name| candidate(new, name));
         let directory = checkout.map_or(&new.directory, |checkout| &checkout.root).clone();
         let head = checkout.and_then(|checkout| checkout.head.clone());
         Ok(Self {

@@ -6,7 +6,7 @@ use camino::Utf8PathBuf;
 
 use super::Isolation;
 use crate::Refusal;
-use crate::config::{AgentKind, Config, ConfigError};
+use crate::config::{Config, ConfigError};
 use crate::engine::session::Session;
 use crate::engine::{Cleanup, Engine, Error};
 use crate::operation::Role;
@@ -47,11 +47,9 @@ impl Engine {
         if requirement.trim().is_empty() || requirement.len() > MAX_BYTES {
             return Err(Refusal::NoRequirement.into());
         }
-        if config.choose(config.profile_for(Role::Planner))?.agent.kind == AgentKind::Shell {
-            return Err(ConfigError(
-                "the shell agent cannot plan; name another with --agent".into(),
-            )
-            .into());
+        if !config.has_model(config.profile_for(Role::Planner))? {
+            let cure = "the shell agent cannot plan; name another with --agent";
+            return Err(ConfigError(cure.into()).into());
         }
         (config.reviews, config.qa) = (Vec::new(), false);
         let source = self.locate(&directory).await?;

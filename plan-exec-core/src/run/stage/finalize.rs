@@ -4,7 +4,6 @@ use serde::{Deserialize, Serialize};
 
 use super::tidy::Tidy;
 use crate::Timestamp;
-use crate::config::AgentKind;
 use crate::id::CommitId;
 use crate::operation::Role;
 use crate::run::briefing::Job;
@@ -113,8 +112,8 @@ impl Finalize {
         let broken =
             broken.filter(|(_, it)| it.standing() == CheckStanding::Failing && is_owed(it));
         let checks: Vec<_> = broken.map(|(index, _)| index).collect();
-        let finalizer = cx.book.config.choose(cx.book.config.profile_for(Role::Finalizer));
-        let has_a_model = finalizer.is_ok_and(|choice| choice.agent.kind != AgentKind::Shell);
+        let config = &cx.book.config;
+        let has_a_model = config.has_model(config.profile_for(Role::Finalizer)) == Ok(true);
         if checks.is_empty() || !has_a_model || cx.book.repair_tried {
             return Some(Finalized::Verified);
         }

@@ -2,7 +2,6 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::config::AgentKind;
 use crate::id::CommitId;
 use crate::review::{Finding, Raised};
 use crate::run::set::VERIFIER;
@@ -57,8 +56,7 @@ impl StageReview {
 impl Book {
     /// Makes every review stage due. A set's verifier comes last, in a round of its own.
     pub(in crate::run) fn plan_reviews(&mut self) {
-        let verifier = self.config.choose(self.config.profile_of_stage(VERIFIER));
-        let has_a_model = verifier.is_ok_and(|choice| choice.agent.kind != AgentKind::Shell);
+        let has_a_model = self.config.has_model(self.config.profile_of_stage(VERIFIER)) == Ok(true);
         let last = (self.set.is_some() && has_a_model).then(|| vec![VERIFIER.to_owned()]);
         // With no wave to run, a set is only verified.
         let rounds =
