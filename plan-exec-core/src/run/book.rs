@@ -7,14 +7,12 @@ use serde::{Deserialize, Serialize};
 
 use super::models::Models;
 use super::stage::DRAFT_FILE;
-use super::{Check, CheckStanding, Halt, Set, Shelf, Site, StageReview, TaskRecord};
+use super::{Halt, Set, Shelf, Site, Spending, StageReview, TaskRecord};
 use crate::Timestamp;
 use crate::config::Config;
 use crate::id::{CommitId, Digest, RefName, RunId};
-use crate::operation::{Usage, Usd};
-use crate::plan::TaskNumber;
 use crate::prompt::Prompts;
-use crate::review::{Ledger, Severity};
+use crate::review::Ledger;
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Book {
@@ -115,37 +113,6 @@ pub struct Kept {
     pub what: String,
 }
 
-/// What a run's agents have used.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Spending {
-    /// How many agents ran.
-    pub launches: u32,
-    /// How many of them gave no price.
-    pub unpriced: u32,
-    /// The sum of the prices that were given.
-    pub priced: Usd,
-    /// Tokens read.
-    pub input_tokens: u64,
-    /// Tokens written.
-    pub output_tokens: u64,
-}
-
-impl Spending {
-    fn add(&mut self, usage: Option<Usage>) {
-        let usage = usage.unwrap_or_default();
-        self.launches += 1;
-        self.unpriced += u32::from(usage.cost.is_none());
-        self.priced = self.priced + usage.cost.unwrap_or_default();
-        self.input_tokens = self.input_tokens.saturating_add(usage.input_tokens);
-        self.output_tokens = self.output_tokens.saturating_add(usage.output_tokens);
-    }
-
-    /// The whole cost, unless some agent did not give its part.
-    pub fn cost(&self) -> Option<Usd> {
-        (self.unpriced == 0).then_some(self.priced)
-    }
-}
-
 /// The size of a run's work, its plan aside.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub struct DiffStat {
@@ -155,37 +122,6 @@ pub struct DiffStat {
     pub insertions: u64,
     /// Lines removed.
     pub deletions: u64,
-}
-
-/// Something that a run leaves for the user.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Unresolved {
-    /// `F3` for a reviewer's finding, `M1` for a manual step, `C1` for a check, `N1` for a nested change.
-    pub id: String,
-    /// Where it comes from.
-    pub kind: UnresolvedKind,
-    /// How much it matters.
-    pub severity: Severity,
-    /// What it is, in a line.
-    pub summary: String,
-    /// The reviewer's evidence, the worker's reason, or the end of the check's output.
-    pub evidence: Option<String>,
-    /// What fixers said against it.
-    pub objections: Vec<String>,
-}
-
-/// Where an [`Unresolved`] comes from.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum UnresolvedKind {
-    /// A reviewer raised it and has not closed it.
-    Review,
-    /// A worker left the item to a person.
-    ManualStep,
-    /// The check does not pass on the final commit.
-    Check,
-    /// An agent left changes in a submodule or a nested repository.
-    Nested,
 }
 
 impl Book {
@@ -250,64 +186,5 @@ impl Book {
         let difference =
             |(started, accepted)| Ok(shelf.get(started)?.difference(&*shelf.get(accepted)?));
         self.versions(site).map(difference).collect()
-    }
-
-    /// Counts an agent that ran, on behalf of `task` if it served one.
-    pub(super) fn charge(&mut self, task: Option<TaskNumber>, usage: Option<Usage>) {
-        self.spending.add(usage);
-        self.spent_unseen |=
-            usage.is_some_and(|usage| usage.cost.is_none() && usage.output_tokens > 0);
-        let cost = usage.and_then(|usage| usage.cost);
-        if let (Some(task), Some(cost)) = (task.and_then(|task| self.task_mut(task)), cost) {
-            task.cost = Some(task.cost.unwrap_or_default() + cost);
-        }
-    }
-
-    /// Only `final_checks` count as failing: until the end, a later task may cure one.
-    pub(super) fn unresolved(&self, final_checks: &[Check]) -> Vec<Unresolved> {
-        let findings = self.ledger.all().iter().filter(|finding| finding.is_open());
-        let findings = findings.map(|finding| Unresolved {
-            id: finding.id.to_string(),
-            kind: UnresolvedKind::Review,
-            severity: finding.severity,
-            summary: finding.summary.clone(),
-            evidence: finding.evidence.clone(),
-            objections: finding.objections.clone(),
-        });
-        let steps = self.all_tasks().flat_map(|(wave, task)| {
-            let wave = wave.map(|wave| format!(" of wave {wave}")).unwrap_or_default();
-            task.manual_steps.iter().map(move |step| (format!("{}{wave}", task.number), step))
-        });
-        let steps = steps.zip(1..).map(|((task, step), number)| Unresolved {
-            id: format!("M{number}"),
-            kind: UnresolvedKind::ManualStep,
-            severity: Severity::Major,
-            summary: format!("Task {task} leaves a step to you: {}", step.text),
-            evidence: Some(step.reason.clone()),
-            objections: Vec::new(),
-        });
-        let failing = final_checks
-            .iter()
-            .zip(1..)
-            .filter(|(check, _)| check.standing() == CheckStanding::Failing);
-        let failing = failing.map(|(check, number)| Unresolved {
-            id: format!("C{number}"),
-            kind: UnresolvedKind::Check,
-            severity: Severity::Major,
-            summary: format!("The check `{}` does not pass", check.label()),
-            evidence: Some(check.output().to_owned()),
-            objections: Vec::new(),
-        });
-        let stranded = self.stranded.iter().zip(1..).map(|(path, number)| Unresolved {
-            id: format!("N{number}"),
-            kind: UnresolvedKind::Nested,
-            severity: Severity::Major,
-            summary: format!(
-                "Changes in {path} are not on the branch, because it is a repository of its own"
-            ),
-            evidence: None,
-            objections: Vec::new(),
-        });
-        findings.chain(steps).chain(failing).chain(stranded).collect()
     }
 }

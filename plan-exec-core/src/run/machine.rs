@@ -152,7 +152,7 @@ impl Run {
                 if let Purpose::Agent { task, .. } = purpose
                     && !matches!(ending, Ending::NeverStarted | Ending::Refused(_))
                 {
-                    self.book.charge(task, usage);
+                    self.book.charge(task, usage.unwrap_or_default());
                 }
                 let ended =
                     EventKind::Ended { operation: id.clone(), purpose, ending, took, usage };

@@ -25,10 +25,12 @@ mod requests;
 mod set;
 mod shelf;
 mod site;
+mod spending;
 mod stage;
 mod step;
 mod tasks;
 mod trailers;
+mod unresolved;
 
 use std::fmt;
 
@@ -36,10 +38,9 @@ use camino::Utf8PathBuf;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use book::{Aim, Book, PlanRecord, UsersCopy};
-pub use book::{DiffStat, Kept, Spending, Unresolved, UnresolvedKind, Waiver};
+pub use book::{DiffStat, Kept, Waiver};
 pub use checks::{Check, CheckSource, CheckStanding};
 pub(crate) use checks::{PROJECT_FILES, infer_checks};
-
 pub use event::{Event, EventKind};
 pub use halt::Halt;
 pub(crate) use machine::{At, Input, Need, Output};
@@ -53,10 +54,12 @@ pub use set::SetState;
 pub(crate) use set::{Set, Wave, marked_commits, wave_number};
 pub(crate) use shelf::Shelf;
 pub(crate) use site::{Chore, LANE_PREFIX, Permit, PlanChoice, Sieve, Site};
+pub use spending::Spending;
 pub use stage::{ReviewState, StageReview};
 pub(crate) use step::{Errand, Found, PlanFile, Survey};
 pub use tasks::{TaskRecord, TaskState};
 pub(crate) use trailers::Footprints;
+pub use unresolved::{Unresolved, UnresolvedKind};
 
 use crate::Timestamp;
 use crate::config::Config;

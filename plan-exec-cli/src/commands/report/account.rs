@@ -1,6 +1,6 @@
 //! A run's report, joined with its history.
 
-use plan_exec_core::operation::Role;
+use plan_exec_core::operation::{Role, Usage};
 use plan_exec_core::report::{Report, TaskReport};
 use plan_exec_core::run::{Purpose, Run, Spending};
 use serde::Serialize;
@@ -133,12 +133,8 @@ impl Effort {
     fn add(&mut self, span: &Span) {
         self.seconds += span.seconds.unwrap_or_default();
         if span.is_charged {
-            let spending = &mut self.spending;
-            spending.launches += 1;
-            spending.unpriced += u32::from(span.cost.is_none());
-            spending.priced = spending.priced + span.cost.unwrap_or_default();
-            spending.input_tokens = spending.input_tokens.saturating_add(span.input_tokens);
-            spending.output_tokens = spending.output_tokens.saturating_add(span.output_tokens);
+            let &Span { input_tokens, output_tokens, cost, .. } = span;
+            self.spending.count(Usage { input_tokens, output_tokens, cost });
         }
     }
 }
