@@ -14,6 +14,7 @@ mod desk;
 mod event;
 mod gate;
 mod halt;
+mod handoff;
 mod machine;
 mod models;
 mod opening;
@@ -63,7 +64,7 @@ pub use unresolved::{Unresolved, UnresolvedKind};
 
 use crate::Timestamp;
 use crate::config::Config;
-use crate::id::{CommitId, OperationId, RunId};
+use crate::id::{CommitId, Digest, OperationId, RunId};
 use crate::liveness::Lease;
 use crate::plan::TaskNumber;
 use crate::ports::Place;
@@ -248,6 +249,22 @@ impl Run {
     /// The user's own copy of the plan.
     pub(crate) fn users_copy(&self) -> Option<Utf8PathBuf> {
         Some(self.main.site.place.source.join(&self.book.plan.as_ref()?.path))
+    }
+
+    pub(crate) fn standing(&self) -> &Standing {
+        &self.standing
+    }
+
+    /// What the plan in the user's checkout holds unless they have changed it, if that is known.
+    pub(crate) fn expected_users_copy(&self) -> Option<&Digest> {
+        let UsersCopy::Known(digest) = &self.book.plan.as_ref()?.users_copy else { return None };
+        let being_written = self.main.site.place.is_in_place() && !self.main.site.chores.is_empty();
+        (!being_written && !self.main.stage.is_closing()).then_some(digest)
+    }
+
+    /// Whether the worktree is the user's to have changed: nothing of the run's is left to judge.
+    pub(crate) fn is_handed_over(&self) -> bool {
+        self.halt().is_some() && self.main.operations.is_empty() && self.main.site.chores.is_empty()
     }
 
     /// The settings that the run works under.

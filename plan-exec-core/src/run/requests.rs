@@ -1,12 +1,8 @@
 //! What a user can ask of a run. Any process may apply these to the record; a live controller
 //! learns of them when the record changes.
 
-use camino::Utf8PathBuf;
-
 use super::change::Change;
-use super::{
-    Event, EventKind, Halt, ModelOverride, Permit, PlanChoice, Run, Standing, TaskState, UsersCopy,
-};
+use super::{Event, EventKind, Halt, ModelOverride, Permit, PlanChoice, Run, Standing, UsersCopy};
 use crate::id::Digest;
 use crate::operation::Usd;
 use crate::refusal::Refusal;
@@ -165,49 +161,5 @@ impl Run {
 
     fn stop_all(&mut self) {
         self.desks_mut().for_each(|desk| desk.operations.stop_all());
-    }
-
-    /// Where the run stands and what the user said on leaving it, as a file in the worktree.
-    fn handoff(&self, note: &str) -> (Utf8PathBuf, String) {
-        const LISTED: usize = 50;
-        let list = |done: bool| {
-            let tasks =
-                self.book.all_tasks().filter(|(_, it)| (it.state == TaskState::Done) == done);
-            let mut lines: Vec<_> = tasks
-                .map(|(wave, task)| {
-                    let wave = wave.map(|wave| format!("Wave {wave}, ")).unwrap_or_default();
-                    format!("- {wave}Task {}: {}", task.number, task.title)
-                })
-                .collect();
-            if let Some(more @ 1..) = lines.len().checked_sub(LISTED) {
-                lines.splice(LISTED.., [format!("- and {more} more")]);
-            }
-            if lines.is_empty() { "Nothing.".to_owned() } else { lines.join("\n") }
-        };
-        let text = format!(
-            "# Handoff of run {}\n\n## Completed Work\n\n{}\n\n## Remaining Work\n\n{}\n\n\
-             ## Resume Instructions\n\n{note}\n",
-            self.id(),
-            list(true),
-            list(false),
-        );
-        let directory = self.book.set.as_ref().map(|set| set.directory.clone()).unwrap_or_default();
-        (directory.join("HANDOFF.md"), text)
-    }
-
-    pub(crate) fn standing(&self) -> &Standing {
-        &self.standing
-    }
-
-    /// What the plan in the user's checkout holds unless they have changed it, if that is known.
-    pub(crate) fn expected_users_copy(&self) -> Option<&Digest> {
-        let UsersCopy::Known(digest) = &self.book.plan.as_ref()?.users_copy else { return None };
-        let being_written = self.main.site.place.is_in_place() && !self.main.site.chores.is_empty();
-        (!being_written && !self.main.stage.is_closing()).then_some(digest)
-    }
-
-    /// Whether the worktree is the user's to have changed: nothing of the run's is left to judge.
-    pub(crate) fn is_handed_over(&self) -> bool {
-        self.halt().is_some() && self.main.operations.is_empty() && self.main.site.chores.is_empty()
     }
 }

@@ -1,5 +1,6 @@
 //! The worktree, as the run knows it.
 
+mod chore;
 mod guard;
 mod lane;
 mod plan_file;
@@ -8,19 +9,18 @@ mod sieve;
 
 use std::collections::{BTreeSet, VecDeque};
 
-use camino::Utf8PathBuf;
 use serde::{Deserialize, Serialize};
 
+pub(crate) use chore::Chore;
 pub(crate) use lane::LANE_PREFIX;
 pub(super) use set_up::Readiness;
 use sieve::Litter;
 pub(crate) use sieve::{Scope, Sieve};
 
 use super::step::Context;
-use super::{Book, Check, EventKind, Kept};
+use super::{Book, Check};
 use crate::Timestamp;
-use crate::id::{CommitId, Digest, RefName, TreeId};
-use crate::plan::TaskNumber;
+use crate::id::{CommitId, Digest, TreeId};
 use crate::ports::{Checkout, Commit, FileChange, Head, Lineage, Place};
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -89,46 +89,6 @@ pub(crate) enum PlanChoice {
         by_user: bool,
         inferred_checks: Vec<String>,
     },
-}
-
-/// A write to the worktree. Paths are from its root.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub(crate) enum Chore {
-    Fold {
-        keep: RefName,
-    },
-    SetAside {
-        keep: RefName,
-        scope: Scope,
-    },
-    /// Brings back the difference from a commit to a tree.
-    Apply {
-        from: CommitId,
-        tree: TreeId,
-    },
-    /// Skipped if the file no longer has the digest `over`, so that a write which was decided before
-    /// a crash never lands on an edit made after it.
-    WritePlan {
-        path: Utf8PathBuf,
-        plan: Digest,
-        over: Option<Digest>,
-    },
-    Move {
-        from: Utf8PathBuf,
-        to: Utf8PathBuf,
-    },
-    /// With no text, deletes the file.
-    Write {
-        path: Utf8PathBuf,
-        text: Option<String>,
-    },
-    /// Deletes a ref that served a join and holds nothing of its own.
-    Forget {
-        kept: RefName,
-    },
-    /// Deletes a worktree and branch that hold nothing of their own.
-    Remove,
 }
 
 impl Site {
@@ -229,20 +189,6 @@ impl Site {
     pub(super) fn is_adopting(&self) -> bool {
         matches!(self.permit, Some(Permit { plan: Some(PlanChoice::Adopt { .. }), .. }))
     }
-
-    /// The first chore is done or, if there is none, the worktree is built.
-    pub(super) fn chore_done(&mut self, mut conflicts: Vec<String>, book: &Book) {
-        match self.chores.pop_front() {
-            Some(Chore::Fold { .. } | Chore::SetAside { .. }) => self.author = Author::User,
-            Some(Chore::Apply { .. }) => {
-                // The plan is merged by its sections instead.
-                conflicts.retain(|path| book.plan.as_ref().is_none_or(|plan| plan.path != *path));
-                self.conflicts = conflicts;
-            }
-            Some(_) => {}
-            None => self.built(book),
-        }
-    }
 }
 
 impl Context<'_> {
@@ -262,44 +208,5 @@ impl Context<'_> {
         self.site.tip = commit.id.clone();
         self.site.tree = commit.tree.clone();
         self.site.author = Author::User;
-    }
-
-    /// Takes the commits after the tip off the branch, and leaves their files.
-    pub(super) fn fold(&mut self, what: &str) {
-        let keep = self.keep(what);
-        self.queue(Chore::Fold { keep });
-    }
-
-    /// Puts the branch and the files in `scope` back at the tip.
-    pub(super) fn set_aside(&mut self, scope: Scope, what: &str) {
-        let keep = self.keep(what);
-        self.queue(Chore::SetAside { keep, scope });
-    }
-
-    /// Makes the worktree hold `tree`, an uncommitted version of `task`'s change, again.
-    pub(super) fn go_back_to(&mut self, tree: TreeId, task: TaskNumber, what: &str) {
-        self.set_aside(Scope::Task(task), what);
-        self.queue(Chore::Apply { from: self.site.tip.clone(), tree });
-    }
-
-    pub(super) fn queue(&mut self, chore: Chore) {
-        self.plan_file_may_change();
-        self.site.chores.push_back(chore);
-    }
-
-    fn keep(&mut self, what: &str) -> RefName {
-        let number = self.book.kept.len() + 1;
-        let name = RefName::new(format!("refs/plan-exec/{}/{number}", self.book.id));
-        self.name_kept(name.clone(), what);
-        name
-    }
-
-    /// Tells the user of a ref that holds something they may want.
-    pub(super) fn name_kept(&mut self, name: RefName, what: &str) {
-        let kept = Kept { name, what: what.to_owned() };
-        if !self.book.kept.contains(&kept) {
-            self.book.kept.push(kept.clone());
-            self.tell(EventKind::Kept(kept));
-        }
     }
 }
