@@ -6,7 +6,6 @@ use crate::id::RunId;
 use crate::liveness::{Retirement, Verdict};
 use crate::ports::Swap;
 use crate::report::Report;
-use crate::run::Run;
 
 /// Which records to delete.
 #[derive(Debug, Clone, Default)]
@@ -73,9 +72,10 @@ impl Engine {
             {
                 continue;
             }
-            let places = run.iter().filter(|_| apply).flat_map(Run::places);
-            for worktree in places.map(|(_, place)| place.worktree.clone()).collect::<Vec<_>>() {
-                self.bridge.release(&worktree, id).await?;
+            if apply && let Some(run) = &run {
+                for (_, place) in run.places().collect::<Vec<_>>() {
+                    self.bridge.release(&place.worktree, id).await?;
+                }
             }
             return Ok(Some(Retired { id: id.clone(), report }));
         }

@@ -10,6 +10,7 @@ mod inquiry;
 mod resume;
 mod session;
 mod start;
+mod tenancy;
 
 use std::sync::Arc;
 

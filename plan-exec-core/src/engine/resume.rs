@@ -1,15 +1,11 @@
 //! Taking the lease of a run that exists.
 
-use camino::Utf8Path;
-
 use super::session::Session;
 use super::{Controller, Engine, Error};
-use crate::Refusal;
 use crate::id::RunId;
 use crate::liveness::{Evidence, ResumeFlags, Verdict};
 use crate::operation::Usd;
-use crate::ports::{Claim, Observation};
-use crate::run::{Command, Draft, ModelOverride, PlanChoice, Resumption, Run, Sieve};
+use crate::run::{Command, Draft, ModelOverride, PlanChoice, Resumption};
 
 /// How to resume a run. The default answers no question.
 #[derive(Debug, Clone, Default)]
@@ -171,59 +167,5 @@ impl Engine {
             }
         });
         Ok(resumption)
-    }
-
-    /// Refuses a worktree in which another run may be at work. A bridge would refuse each launch there
-    /// too, but between two launches only the registry knows.
-    pub(super) async fn ensure_sole_tenant(&self, run: &Run) -> Result<(), Error> {
-        let worktree = &run.place().worktree;
-        let listing = self.list().await?;
-        let listing = if run.place().is_in_place() { listing.complete()? } else { listing };
-        for other in listing.runs {
-            if other.id() != run.id()
-                && other.place().worktree == *worktree
-                && !other.status().is_final()
-            {
-                let evidence = self.evidence(&other).await?;
-                if Verdict::of(&other, &evidence).may_be_at_work(&evidence)
-                    || evidence.holder_exists
-                {
-                    return Err(Refusal::CheckoutBusy { other: other.id().clone() }.into());
-                }
-            }
-        }
-        for Claim { operation, .. } in self.standing_claims(worktree).await? {
-            if !run.operations().any(|own| own.tracked.id == operation.id) {
-                let fork = operation.run.as_str().parse().map(Refusal::ForkIsWriting);
-                return Err(fork
-                    .unwrap_or(Refusal::CheckoutClaimed { other: operation.run })
-                    .into());
-            }
-        }
-        Ok(())
-    }
-
-    /// The claims on a worktree whose operations are not proven gone.
-    pub(super) async fn standing_claims(&self, worktree: &Utf8Path) -> Result<Vec<Claim>, Error> {
-        let mut standing = Vec::new();
-        for claim in self.bridge.claims(worktree).await?.into_iter().filter(|claim| !claim.ended) {
-            if !matches!(self.bridge.observe(&claim.operation).await?, Observation::Ended(_)) {
-                standing.push(claim);
-            }
-        }
-        Ok(standing)
-    }
-
-    /// A user who has switched their own checkout to other work keeps what they have not committed.
-    async fn ensure_safe_to_mend(&self, run: &Run, evidence: &Evidence) -> Result<(), Error> {
-        let place = run.place();
-        if evidence.shows_user_elsewhere(place) {
-            let dirt =
-                Sieve::fresh().paths_of_work(&self.repository.changes(&place.worktree).await?);
-            if !dirt.is_empty() {
-                return Err(Refusal::DirtyCheckout(dirt).into());
-            }
-        }
-        Ok(())
     }
 }

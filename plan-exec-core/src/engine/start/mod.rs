@@ -3,12 +3,14 @@
 mod naming;
 mod planning;
 mod project;
+mod review;
 mod set;
 mod trace;
 
 use camino::{Utf8Path, Utf8PathBuf};
 
 pub use self::planning::{Planning, Revision};
+pub use self::review::Review;
 use super::resume::Takeover;
 use super::session::Session;
 use super::{Controller, Engine, Error, Listing, Resume};
@@ -17,7 +19,7 @@ use crate::config::Config;
 use crate::id::{BranchName, CommitId, RunId};
 use crate::plan::Plan;
 use crate::ports::{Checkout, Commit, Head, Place, PortError, Source};
-use crate::run::{Aim, Book, Draft, EventKind, Opening, RecordError, Run, Sieve, wave_number};
+use crate::run::{Book, Draft, EventKind, Opening, RecordError, Run, Sieve, wave_number};
 
 /// A plan, or a set of them, to run.
 #[derive(Debug, Clone)]
@@ -49,20 +51,6 @@ pub enum Isolation {
     Worktree,
     /// On the current branch, in the checkout itself, which must be clean but for the plan.
     InPlace,
-}
-
-/// A branch to review that was made elsewhere.
-#[derive(Debug, Clone)]
-pub struct Review {
-    /// Any directory in the checkout whose HEAD is to be reviewed.
-    pub directory: Utf8PathBuf,
-    /// What HEAD is compared with. The default is the repository's default branch.
-    pub base: Option<String>,
-    /// In place, findings are fixed. In a worktree they are only reported, and the worktree is removed
-    /// at the end.
-    pub isolation: Isolation,
-    /// The settings.
-    pub config: Config,
 }
 
 /// The place of a plan or a set in its repository.
@@ -153,36 +141,8 @@ impl Engine {
             }
             opening
         };
-        let place =
-            self.place(source, Some(branch), start.isolation, located.title(), &opening.book.id);
-        let place = place.await?;
-        self.open(opening, place, &head).await
-    }
-
-    /// Starts a review of HEAD, with no plan.
-    pub async fn review(&self, review: Review) -> Result<Controller, Error> {
-        let Review { directory, base, isolation, config } = review;
-        let source = self.locate(&directory).await?;
-        let _admission = self.store.admit().await?;
-        let head = match isolation {
-            Isolation::InPlace => self.ready_to_commit(&source).await?.1,
-            Isolation::Worktree => self.head_of(&source).await?,
-        };
-        let fork_point = self.repository.fork_point(&source.root, base.as_deref()).await?;
-        let base = fork_point.ok_or_else(|| base.map_or(Refusal::NoBase, Refusal::UnknownBase))?;
-        if base == head.id {
-            return Err(Refusal::NothingToReview.into());
-        }
-        let mut opening = self.opening(&source.root, &config, &base).await?;
-        if opening.book.reviews.is_empty() {
-            return Err(Refusal::NoReviews.into());
-        }
-        if isolation == Isolation::Worktree {
-            opening.book.aim = Aim::Findings;
-        }
-        let place =
-            self.place(&source, source.branch.clone(), isolation, "review", &opening.book.id);
-        let place = place.await?;
+        let (title, id) = (located.title(), &opening.book.id);
+        let place = self.place(source, Some(branch), start.isolation, title, id).await?;
         self.open(opening, place, &head).await
     }
 

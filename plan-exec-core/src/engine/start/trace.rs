@@ -161,14 +161,8 @@ impl Engine {
         };
 
         let id = opening.book.id.clone();
-        let fresh = self.place(
-            &located.source,
-            Some(branch.clone()),
-            start.isolation,
-            located.title(),
-            &id,
-        );
-        let fresh = fresh.await?;
+        let (source, title) = (&located.source, located.title());
+        let fresh = self.place(source, Some(branch.clone()), start.isolation, title, &id).await?;
         if worktree.is_none() && fresh.is_in_place() {
             return Err(Refusal::UnfinishedBranch(branch).into());
         }
