@@ -6,11 +6,12 @@ use serde::{Deserialize, Serialize};
 
 use super::assignment::{Assignment, Briefing, check_text};
 use super::message::Report;
+use super::wording::{explain, is_a_report, shortened};
 use super::{Description, Effort, ForkId, Kind, NewFork, Owner, Refusal, State};
 use crate::id::{Handle, OperationId};
 use crate::operation::{Access, Conversation, Ending, Outcome, Request, Usd};
 use crate::ports::{Observation, PortError, Tracked};
-use crate::{Timestamp, text, time};
+use crate::{Timestamp, time};
 
 /// A note can cost a turn, so this also bounds the turns.
 pub(super) const MAX_NOTES: usize = 50;
@@ -18,10 +19,6 @@ const MAX_NOTE_BYTES: usize = 16 * 1024;
 
 /// An agent's further remarks are dropped. Its final report never is.
 pub(super) const MAX_PROGRESS_REPORTS: usize = 50;
-const MAX_PROGRESS_BYTES: usize = 16 * 1024;
-
-/// How much a notice quotes of an agent's last words.
-const MAX_QUOTE_BYTES: usize = 2 * 1024;
 
 const CANCELLED: &str = "It was cancelled.";
 
@@ -162,7 +159,7 @@ impl Fork {
         Some(Watch {
             operation: Tracked { handle, ..turn.operation(turn.number) },
             known_remarks: turn.remarks,
-            must_stop: *is_cancelled || matches!(turn.launch, Launch::Doubted(_)),
+            must_stop: *is_cancelled || turn.launch.error().is_some(),
         })
     }
 
@@ -257,7 +254,7 @@ impl Fork {
                 self.take_another_turn(None);
             }
             _ => {
-                let why = explain(&outcome, &live.turn.launch);
+                let why = explain(&outcome, live.turn.launch.error());
                 self.give_up(State::Failed, why, at);
             }
         }
@@ -307,6 +304,12 @@ impl Live {
     }
 }
 
+impl Launch {
+    fn error(&self) -> Option<&str> {
+        if let Self::Doubted(error) = self { Some(error) } else { None }
+    }
+}
+
 impl Turn {
     fn new(number: u64, request: Request, briefed: usize) -> Self {
         Self { number, request, launch: Launch::Due, briefed, remarks: 0 }
@@ -316,41 +319,4 @@ impl Turn {
     fn operation(&self, number: u64) -> Tracked {
         Tracked { id: OperationId::new(&self.request.run, number), ..Tracked::from(&self.request) }
     }
-}
-
-/// Agents say what they are about to do all the time. Only the heading makes a remark a report.
-fn is_a_report(remark: &str) -> bool {
-    let is_the_heading = |line: &str| {
-        let words = line.trim_matches(|c: char| c.is_whitespace() || matches!(c, '#' | '*' | ':'));
-        line.trim_start().starts_with(['#', '*']) && words.eq_ignore_ascii_case("output")
-    };
-    remark.lines().any(is_the_heading)
-}
-
-fn shortened(remark: &str) -> String {
-    let remark = remark.trim();
-    match remark.floor_char_boundary(MAX_PROGRESS_BYTES) {
-        end if end < remark.len() => format!("{}…", &remark[..end]),
-        _ => remark.to_owned(),
-    }
-}
-
-/// Why a turn that ended so gave no final report.
-fn explain(outcome: &Outcome, launch: &Launch) -> String {
-    let cause = match (&outcome.ending, launch) {
-        (_, Launch::Doubted(error)) => format!("could not start: {error}"),
-        (Ending::Exited(0), _) => "ended without a word".to_owned(),
-        (ending, _) => ending.to_string(),
-    };
-    let mut why = format!("Its agent {}.", cause.trim_end_matches('.'));
-    if !outcome.denials.is_empty() {
-        why += &format!(" It was denied: {}.", text::some_of(&outcome.denials));
-    }
-    for (label, words) in [("Its last words", &outcome.reply), ("Its errors", &outcome.log)] {
-        let quote = text::tail(words, MAX_QUOTE_BYTES);
-        if !quote.is_empty() && !cause.contains(&quote) {
-            why += &format!("\n\n{label}:\n{quote}");
-        }
-    }
-    why
 }

@@ -32,6 +32,7 @@ mod names;
 mod status;
 #[cfg(test)]
 mod tests;
+mod wording;
 
 pub use assignment::{Effort, NewFork};
 pub use engine::Forks;
