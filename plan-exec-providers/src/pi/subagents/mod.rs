@@ -1,29 +1,28 @@
 //! Runs agents as children of pi-subagents.
 
 mod child;
+mod following;
 mod journal;
 mod placeholder;
 mod proof;
 mod protocol;
+mod sending;
 
 use std::pin::pin;
-use std::sync::{Arc, Mutex, PoisonError};
-use std::time::{Duration, Instant};
+use std::sync::Arc;
 
 use async_io::Timer;
 use async_trait::async_trait;
 use camino::Utf8Path;
 use futures::future::select;
-use plan_exec_core::Timestamp;
 use plan_exec_core::id::{Handle, RunId};
-use plan_exec_core::operation::{Access, AgentCall, Ending, Limit, Outcome, Request, Work};
+use plan_exec_core::operation::{Ending, Request};
 use plan_exec_core::ports::{Bridge, Claim, Observation, PortError, Tracked};
 
-use self::journal::{Dispatch, Entry, Journal, State};
-use self::protocol::{NOT_DISPATCHED, Ticket, Version};
-use super::relay::{Failure, Patience, Recipient, Relay};
+use self::journal::{Entry, Journal, State};
+use super::relay::{Patience, Relay};
 use super::slip::Slip;
-use crate::error::{Doing, Result};
+use crate::error::Result;
 
 /// A [`Bridge`] that has Pi's subagents bridge run one agent's turns, and leaves all else to an
 /// inner bridge: other agents, checks, commits and claims.
@@ -58,145 +57,6 @@ impl SubagentsBridge {
     /// Sends the turns of the agent with this name to the relay, if there is one.
     pub fn carrying(self, agent: impl Into<String>) -> Self {
         Self { carried: Some(agent.into()), ..self }
-    }
-
-    fn route<'a>(&'a self, request: &'a Request) -> Option<(&'a Relay, &'a AgentCall)> {
-        let Work::Agent(call) = &request.work else { return None };
-        // Pi can neither set a child's variables nor continue a local conversation.
-        let fits = self.carried.as_ref() == Some(&call.agent.name)
-            && call.environment.is_empty()
-            && call.conversation.is_none();
-        self.relay.as_ref().filter(|_| fits).map(|relay| (relay, &**call))
-    }
-
-    /// Why a child of Pi's keeps `request` out of its worktree, if one does.
-    async fn obstacle(&self, journal: &Journal, request: &Request) -> Result<Option<String>> {
-        for Entry { operation, access, state, is_released, .. } in journal.entries()? {
-            let readers = [access, request.access()] == [Access::Read; 2];
-            let stands = matches!(state, State::Sent(_)) && !is_released;
-            if readers || !stands || operation.id == request.operation {
-                continue;
-            }
-            // It may have ended with nobody there to notice.
-            let slip = journal.slip(&operation.id);
-            let seen = self.look(&slip).await?;
-            if !matches!(self.conclude(&slip, seen).await?, Observation::Ended(_)) {
-                let run = operation.run;
-                return Ok(Some(format!(
-                    "run {run} may still have a child of Pi at work in {}; wait for it, end it with \
-                     `plan-exec cancel {run}`, or withdraw its claim with `plan-exec cleanup {run} \
-                     --apply` once you know that it is gone",
-                    request.directory
-                )));
-            }
-        }
-        Ok(None)
-    }
-
-    /// Takes a booked operation to Pi, unless something stops or fences it on the way.
-    async fn send(
-        &self,
-        slip: &Slip<Entry>,
-        request: &Request,
-        (relay, call): (&Relay, &AgentCall),
-    ) -> Result<()> {
-        let version = match Version::of(relay).await {
-            Ok(version) => version,
-            Err(failure) => return slip.leave_booked(refusal(&failure)).await.map(drop),
-        };
-        if let Some(outcome) = placeholder::hold(&*self.inner, request, call).await? {
-            return slip.leave_booked(State::Ended(outcome)).await.map(drop);
-        }
-        let assignment = protocol::assignment(&request.directory, request.access(), call);
-        let mut dispatch = Box::new(Dispatch {
-            recipient: Recipient::at(relay)?,
-            ticket: Ticket::new(version, request, &assignment),
-            idle_timeout: call.idle_timeout,
-        });
-        if !slip.leave_booked(State::Sent(dispatch.clone())).await? {
-            return Ok(());
-        }
-        let next = match dispatch.ticket.spawn(relay, assignment).await {
-            Ok(child) => {
-                dispatch.ticket.child = Some(child);
-                State::Sent(dispatch)
-            }
-            Err(failure) if failure.started_nothing(&NOT_DISPATCHED) => refusal(&failure),
-            Err(failure) => return Err(failure).doing("learn whether Pi started it"),
-        };
-        if let Some(entry) = slip.advance(next).await? {
-            self.pass_on_stop(&entry).await;
-        }
-        Ok(())
-    }
-
-    /// How the operation stands. Changes nothing.
-    async fn look(&self, slip: &Slip<Entry>) -> Result<Observation> {
-        let Some(Entry { operation, stop, state, .. }) = slip.read()? else {
-            return Ok(Observation::Unprovable(format!("{} was deleted", slip.path())));
-        };
-        let Dispatch { recipient, ticket, .. } = match state {
-            State::Booked => return Ok(Observation::Unlaunched),
-            State::Ended(outcome) => return Ok(Observation::Ended(outcome)),
-            State::Sent(sent) => *sent,
-        };
-        Ok(match ticket.look(recipient.relay(self.relay.as_ref()).await, stop).await {
-            Observation::Ended(outcome) => {
-                let head = crate::git::head(&operation.directory);
-                Observation::Ended(Box::new(Outcome { head, ..*outcome }))
-            }
-            _ if recipient.has_restarted() => {
-                Observation::Ended(Box::new(Outcome::bare(Ending::Lost, Timestamp::now())))
-            }
-            seen => seen,
-        })
-    }
-
-    /// If `seen` is the end, writes it down before Pi can forget it, and gives the claim up.
-    async fn conclude(&self, slip: &Slip<Entry>, seen: Observation) -> Result<Observation> {
-        let Observation::Ended(outcome) = &seen else { return Ok(seen) };
-        let Some(Entry { operation, state: State::Ended(first), .. }) =
-            slip.advance(State::Ended(outcome.clone())).await?
-        else {
-            return Ok(seen);
-        };
-        placeholder::dismiss(&*self.inner, &operation).await?;
-        Ok(Observation::Ended(first))
-    }
-
-    async fn settle(&self, slip: &Slip<Entry>) -> Result<Observation> {
-        if slip.exists() {
-            slip.leave_booked(State::unstarted(Ending::NeverStarted)).await?;
-        }
-        let Some(Entry { state: State::Sent(sent), .. }) = slip.read()? else {
-            return self.conclude(slip, self.look(slip).await?).await;
-        };
-        let Dispatch { recipient, ticket, idle_timeout } = &*sent;
-        let silence = Silence::default();
-        let look = || async {
-            if let Some(entry) = slip.read()? {
-                self.pass_on_stop(&entry).await;
-            }
-            Ok(match self.look(slip).await? {
-                Observation::Unlaunched => {
-                    ticket.fence(recipient.relay(self.relay.as_ref()).await).await
-                }
-                Observation::Running(Some(last)) if silence.since(last.at) >= *idle_timeout => {
-                    slip.wish_stop(Ending::Limit(Limit::Idle)).await?;
-                    Observation::Running(Some(last))
-                }
-                seen => seen,
-            })
-        };
-        self.conclude(slip, recipient.watch(look).await?).await
-    }
-
-    /// A failure loses nothing: the wish is on record, and each poll passes it on again.
-    async fn pass_on_stop(&self, entry: &Entry) {
-        if let Entry { stop: Some(_), state: State::Sent(sent), .. } = entry {
-            let Dispatch { recipient, ticket, .. } = &**sent;
-            let _ = ticket.stop(recipient.relay(self.relay.as_ref()).await).await;
-        }
     }
 }
 
@@ -315,26 +175,4 @@ impl Bridge for SubagentsBridge {
         }
         self.inner.release(worktree, run).await
     }
-}
-
-/// Times a child's silence on a clock that neither jumps nor counts the time asleep.
-#[derive(Default)]
-struct Silence(Mutex<Option<(Timestamp, Instant)>>);
-
-impl Silence {
-    /// How long `last_activity` has been the latest.
-    fn since(&self, last_activity: Timestamp) -> Duration {
-        let mut first_seen = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        first_seen.take_if(|(activity, _)| *activity != last_activity);
-        first_seen.get_or_insert((last_activity, Instant::now())).1.elapsed()
-    }
-}
-
-fn refusal(failure: &Failure) -> State {
-    State::unstarted(Ending::Refused(match failure {
-        Failure::Silent => "Pi's subagents bridge does not answer; install it with `pi install \
-                            npm:@alexeiled/pi-subagents-bridge`"
-            .to_owned(),
-        failure => failure.to_string(),
-    }))
 }
