@@ -24,7 +24,6 @@ mod stop;
 
 use std::ffi::OsString;
 
-pub(crate) use self::resume::Answers;
 use crate::context::Context;
 use crate::drive::detach;
 use crate::exit::{Exit, Failure, Result};

@@ -6,7 +6,6 @@ use plan_exec_core::liveness::{Group, NextCommand};
 use plan_exec_core::operation::Usd;
 use plan_exec_core::report::Report;
 use plan_exec_core::run::ModelOverride;
-use serde::{Deserialize, Serialize};
 
 use crate::context::Context;
 use crate::drive::Order;
@@ -29,13 +28,13 @@ impl Resume {
         let Self { run, mut answers, detach } = self;
         let run = context.choose_run(run.as_deref(), |it| it.verdict.group != Group::Live).await?;
         answers.complete(context, &context.report(&run).await?)?;
-        let order = Order::Resume { run, answers };
+        let order = Order::Resume { run, how: answers.into() };
         if detach { order.hand_over(context) } else { order.carry_out(context).await }
     }
 }
 
-#[derive(Debug, Default, clap::Args, Serialize, Deserialize)]
-pub(crate) struct Answers {
+#[derive(Debug, Default, clap::Args)]
+pub(super) struct Answers {
     /// The model for the next launch alone; `current` is the agent's own default
     #[arg(long, value_name = "current|MODEL", value_parser = NonEmpty::new())]
     pub(super) model: Option<String>,
@@ -61,7 +60,7 @@ pub(crate) struct Answers {
     pub(super) max_cost: Option<Usd>,
 }
 
-#[derive(Debug, Clone, Copy, Default, clap::Args, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, clap::Args)]
 pub(super) struct PlanFlags {
     /// If the plan has changed, go on with the new version
     #[arg(long, conflicts_with = "restore_plan")]

@@ -1,5 +1,6 @@
 //! `plan-exec review`.
 
+use plan_exec_core::engine::{self, Isolation};
 use plan_exec_core::operation::Role;
 
 use crate::context::Context;
@@ -27,7 +28,8 @@ impl Review {
         let mut settings = Settings::load(context, &directory).await?;
         self.flags.apply(&mut settings.config, Role::Reviewer);
         let config = settings.staffed(Role::Reviewer, None)?;
-        let order = Order::Review { directory, base: self.base, fix: !self.no_fix, config };
-        order.carry_out(context).await
+        let isolation = if self.no_fix { Isolation::Worktree } else { Isolation::InPlace };
+        let review = engine::Review { directory, base: self.base, isolation, config };
+        Order::Review(review).carry_out(context).await
     }
 }

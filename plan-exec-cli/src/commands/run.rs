@@ -4,6 +4,7 @@ use std::num::NonZeroUsize;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use plan_exec_core::config::Config;
+use plan_exec_core::engine::{Isolation, Start};
 use plan_exec_core::operation::Role;
 use plan_exec_core::plan::{self, Imported, Plan};
 use plan_exec_core::{Refusal, run, text};
@@ -67,7 +68,7 @@ impl Run {
             Some(path) => path.clone(),
             None => pick_plan(context).await?,
         };
-        let order = match context.engine.unfinished_run(&path).await {
+        let start = match context.engine.unfinished_run(&path).await {
             Ok(Some(run)) => self.continuation(context, path, &run).await?,
             Ok(None) => self.beginning(context, path).await?,
             Err(error) => {
@@ -76,10 +77,11 @@ impl Run {
                 return Err(if is_missing { Refusal::NoPlan(path).into() } else { error.into() });
             }
         };
+        let order = Order::Start(start);
         if self.detach { order.hand_over(context) } else { order.carry_out(context).await }
     }
 
-    async fn beginning(&self, context: &Context, path: Utf8PathBuf) -> Result<Order> {
+    async fn beginning(&self, context: &Context, path: Utf8PathBuf) -> Result<Start> {
         let mut settings = Settings::load(context, &path).await?;
         self.apply(&mut settings.config);
         let plan = match path.is_dir() {
@@ -95,8 +97,12 @@ impl Run {
             }
             ask::confirm("Run these tasks, with QA after each?", true)?;
         }
-        let in_place = self.in_place || (self.may_ask() && !self.worktree && ask_for_place()?);
-        Ok(Order::Start { plan: path, in_place, gaps: self.gaps, config, answers: self.answers() })
+        let isolation = match self.named_isolation() {
+            Some(named) => named,
+            None if self.may_ask() => ask_for_isolation()?,
+            None => Isolation::Worktree,
+        };
+        Ok(Start { plan: path, isolation, config, gaps: self.gaps, resume: self.answers().into() })
     }
 
     /// At a terminal, a plan that an import would cure is offered one.
@@ -131,13 +137,15 @@ impl Run {
         context: &Context,
         plan: Utf8PathBuf,
         run: &run::Run,
-    ) -> Result<Order> {
-        let (config, in_place) = (run.config().clone(), run.place().is_in_place());
+    ) -> Result<Start> {
+        let config = run.config().clone();
+        let isolation =
+            if run.place().is_in_place() { Isolation::InPlace } else { Isolation::Worktree };
         let mut wished = config.clone();
         self.apply(&mut wished);
         // The cap is the one setting that a flag can still change.
         wished.max_cost = config.max_cost;
-        if wished != config || if in_place { self.worktree } else { self.in_place } {
+        if wished != config || self.named_isolation().is_some_and(|named| named != isolation) {
             context.console.warn(format_args!(
                 "this plan has an unfinished run, which keeps the settings it started with; to \
                  start afresh, end it with `plan-exec cancel {}`",
@@ -148,7 +156,12 @@ impl Run {
         if self.may_ask() {
             answers.complete(context, &context.engine.report(run).await?)?;
         }
-        Ok(Order::Start { plan, in_place, gaps: self.gaps, config, answers })
+        Ok(Start { plan, isolation, config, gaps: self.gaps, resume: answers.into() })
+    }
+
+    fn named_isolation(&self) -> Option<Isolation> {
+        let in_place = self.in_place.then_some(Isolation::InPlace);
+        in_place.or(self.worktree.then_some(Isolation::Worktree))
     }
 
     fn may_ask(&self) -> bool {
@@ -169,12 +182,15 @@ impl Run {
     }
 }
 
-fn ask_for_place() -> Result<bool> {
+fn ask_for_isolation() -> Result<Isolation> {
     ask::choose(
         "Where should the agents work?",
         [
-            ("In a new worktree, on a new branch (your checkout stays as it is)", false),
-            ("In place, on the current branch", true),
+            (
+                "In a new worktree, on a new branch (your checkout stays as it is)",
+                Isolation::Worktree,
+            ),
+            ("In place, on the current branch", Isolation::InPlace),
         ],
     )
 }

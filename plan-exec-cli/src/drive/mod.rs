@@ -6,18 +6,15 @@ mod signals;
 
 use std::sync::Arc;
 
-use camino::Utf8PathBuf;
 use futures::future::BoxFuture;
 use plan_exec_core::Engine;
-use plan_exec_core::config::Config;
-use plan_exec_core::engine::{Controller, Isolation, Planning, Review, Start};
+use plan_exec_core::engine::{Controller, Planning, Resume, Review, Start};
 use plan_exec_core::id::RunId;
 use plan_exec_core::plan::Plan;
 use plan_exec_core::report::Report;
 use serde::{Deserialize, Serialize};
 
 use self::progress::Progress;
-use crate::commands::Answers;
 use crate::console::{Console, Text};
 use crate::context::Context;
 use crate::exit::{Exit, Result};
@@ -28,10 +25,10 @@ use crate::view;
 /// What to drive, with every question answered. It can be handed to another process.
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) enum Order {
-    Start { plan: Utf8PathBuf, in_place: bool, gaps: bool, config: Config, answers: Answers },
-    Resume { run: RunId, answers: Answers },
+    Start(Start),
+    Resume { run: RunId, how: Resume },
     Skip { run: RunId, reason: String },
-    Review { directory: Utf8PathBuf, base: Option<String>, fix: bool, config: Config },
+    Review(Review),
 }
 
 /// A report as a line among events.
@@ -52,18 +49,12 @@ impl Order {
         Tool::git().require()?;
         // From before the lease is taken, so that no signal leaves a run that only looks alive.
         let (_, interrupt) = signals::listen(console.clone())?;
-        let isolation = |in_place| if in_place { Isolation::InPlace } else { Isolation::Worktree };
         let (engine, progress) = watched(context, &console);
         let controller = match self {
-            Self::Start { plan, in_place, gaps, config, answers } => {
-                let (isolation, resume) = (isolation(in_place), answers.into());
-                engine.start(Start { plan, isolation, config, gaps, resume }).await
-            }
-            Self::Resume { run, answers } => engine.resume(&run, answers.into()).await,
+            Self::Start(start) => engine.start(start).await,
+            Self::Resume { run, how } => engine.resume(&run, how).await,
             Self::Skip { run, reason } => engine.skip(&run, &reason).await,
-            Self::Review { directory, base, fix, config } => {
-                engine.review(Review { directory, base, isolation: isolation(fix), config }).await
-            }
+            Self::Review(review) => engine.review(review).await,
         }?;
         billing_warnings(controller.run().config()).iter().for_each(|it| console.warn(it));
         Ok(Drive { controller, interrupt, progress, console })

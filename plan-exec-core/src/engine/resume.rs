@@ -1,5 +1,7 @@
 //! Taking the lease of a run that exists.
 
+use serde::{Deserialize, Serialize};
+
 use super::session::Session;
 use super::{Controller, Engine, Error};
 use crate::id::RunId;
@@ -8,7 +10,7 @@ use crate::operation::Usd;
 use crate::run::{Command, Draft, ModelOverride, PlanChoice, Resumption};
 
 /// How to resume a run. The default answers no question.
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Resume {
     /// The model for the next launch alone.
     pub model: Option<ModelOverride>,
@@ -29,7 +31,7 @@ pub struct Resume {
 }
 
 /// What to do about a plan that changed.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum PlanAnswer {
     /// Go on with the new version. Accepted ticks stay, and the checks are frozen anew.
     Adopt,

@@ -8,9 +8,9 @@ use std::process::Command;
 use std::{env, fs, io};
 
 use camino::{Utf8Path, Utf8PathBuf};
+use plan_exec_core::engine::Start;
 use plan_exec_core::operation::Role;
 
-use super::Answers;
 use crate::console::{COMMAND, FAINT, PLAIN, STRONG, Text};
 use crate::context::{Context, Home};
 use crate::drive::Order;
@@ -85,10 +85,7 @@ async fn perform(context: &Context) -> Result<Exit> {
          The built-in `shell` agent stands in for a model.\n"
     )));
     let config = Settings::load(context, &project).await?.staffed(Role::Worker, None)?;
-    let (plan, answers) = (project.join(PLAN), Answers::default());
-    let exit = Order::Start { plan, in_place: false, gaps: false, config, answers }
-        .carry_out(context)
-        .await?;
+    let exit = Order::Start(Start::new(project.join(PLAN), config)).carry_out(context).await?;
 
     let (repository, home) = (quoted(project.as_str()), quoted(context.home.path().as_str()));
     let mut text = Text::of("");

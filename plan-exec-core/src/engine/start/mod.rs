@@ -8,6 +8,7 @@ mod set;
 mod trace;
 
 use camino::{Utf8Path, Utf8PathBuf};
+use serde::{Deserialize, Serialize};
 
 pub use self::planning::{Planning, Revision};
 pub use self::review::Review;
@@ -22,7 +23,7 @@ use crate::ports::{Checkout, Commit, Head, Place, PortError, Source};
 use crate::run::{Book, Draft, EventKind, Opening, RecordError, Run, Sieve, wave_number};
 
 /// A plan, or a set of them, to run.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Start {
     /// The plan or the set's directory, inside the repository to work on.
     pub plan: Utf8PathBuf,
@@ -45,7 +46,7 @@ impl Start {
 }
 
 /// Where a run works.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Isolation {
     /// On a new branch from HEAD, in a new worktree. The source checkout is never touched.
     Worktree,

@@ -1,6 +1,7 @@
 //! Reviewing a branch that no plan made.
 
 use camino::Utf8PathBuf;
+use serde::{Deserialize, Serialize};
 
 use super::Isolation;
 use crate::Refusal;
@@ -9,7 +10,7 @@ use crate::engine::{Controller, Engine, Error};
 use crate::run::Aim;
 
 /// A branch to review that was made elsewhere.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Review {
     /// Any directory in the checkout whose HEAD is to be reviewed.
     pub directory: Utf8PathBuf,
