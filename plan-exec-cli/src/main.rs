@@ -10,6 +10,7 @@ mod console;
 mod context;
 mod drive;
 mod exit;
+mod home;
 mod pi;
 mod plan_file;
 mod settings;

@@ -1,14 +1,53 @@
-//! Writing a plan into the user's own files.
+//! Plans among the user's own files: finding one, and writing one.
 
 use std::fs::{self, Permissions};
 use std::io::{self, Write};
 use std::os::unix::fs::PermissionsExt;
 
-use camino::Utf8Path;
+use camino::{Utf8Path, Utf8PathBuf};
 use plan_exec_core::plan::Plan;
+use plan_exec_core::text;
 
 use crate::ask;
+use crate::context::Context;
 use crate::exit::{Failure, Result};
+
+pub(crate) const PLANS: &str = "docs/plans";
+
+/// The plan that the user picks from [`PLANS`].
+pub(crate) async fn pick(context: &Context) -> Result<Utf8PathBuf> {
+    let here = context.current_directory()?;
+    let root = context.root_of(&here).await.unwrap_or(here);
+    let mut plans = plans_under(&root.join(PLANS));
+    plans.sort();
+    let names: Vec<_> = plans.iter().map(|plan| plan.strip_prefix(&root).unwrap_or(plan)).collect();
+    if plans.is_empty() {
+        return Err(Failure::refused(format!(
+            "no plan is named, and {PLANS} has none; use `plan-exec run PLAN`, try \
+             `plan-exec demo`, or see `plan-exec --help`"
+        )));
+    }
+    if !ask::is_possible() {
+        let names = text::some_of(&names);
+        return Err(Failure::refused(format!("name a plan: `plan-exec run PLAN`; found {names}")));
+    }
+    ask::choose("Which plan?", names.into_iter().zip(&plans)).cloned()
+}
+
+/// The Markdown files at any depth, apart from the archive. A linked directory is not entered.
+fn plans_under(directory: &Utf8Path) -> Vec<Utf8PathBuf> {
+    let mut plans = Vec::new();
+    for entry in directory.read_dir_utf8().into_iter().flatten().flatten() {
+        if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
+            if entry.file_name() != "completed" {
+                plans.extend(plans_under(entry.path()));
+            }
+        } else if entry.path().extension().is_some_and(|it| it.eq_ignore_ascii_case("md")) {
+            plans.push(entry.into_path());
+        }
+    }
+    plans
+}
 
 pub(crate) fn holds(path: &Utf8Path, plan: &Plan) -> bool {
     path.is_file() && fs::read(path).is_ok_and(|bytes| bytes == plan.source().as_bytes())

@@ -7,7 +7,7 @@ use plan_exec_core::config::Config;
 use plan_exec_core::engine::{Isolation, Start};
 use plan_exec_core::operation::Role;
 use plan_exec_core::plan::{self, Imported, Plan};
-use plan_exec_core::{Refusal, run, text};
+use plan_exec_core::{Refusal, run};
 
 use super::resume::{Answers, PlanFlags};
 use crate::console::Text;
@@ -16,9 +16,7 @@ use crate::drive::Order;
 use crate::exit::{Exit, Failure, Result};
 use crate::settings::{Flags, Settings};
 use crate::tools::Tool;
-use crate::{ask, view};
-
-pub(super) const PLANS: &str = "docs/plans";
+use crate::{ask, plan_file, view};
 
 #[derive(Debug, Default, clap::Args)]
 pub(crate) struct Run {
@@ -66,7 +64,7 @@ impl Run {
         Tool::git().require()?;
         let path = match &self.plan {
             Some(path) => path.clone(),
-            None => pick_plan(context).await?,
+            None => plan_file::pick(context).await?,
         };
         let start = match context.engine.unfinished_run(&path).await {
             Ok(Some(run)) => self.continuation(context, path, &run).await?,
@@ -193,38 +191,4 @@ fn ask_for_isolation() -> Result<Isolation> {
             ("In place, on the current branch", Isolation::InPlace),
         ],
     )
-}
-
-async fn pick_plan(context: &Context) -> Result<Utf8PathBuf> {
-    let here = context.current_directory()?;
-    let root = context.root_of(&here).await.unwrap_or(here);
-    let mut plans = plans_under(&root.join(PLANS));
-    plans.sort();
-    let names: Vec<_> = plans.iter().map(|plan| plan.strip_prefix(&root).unwrap_or(plan)).collect();
-    if plans.is_empty() {
-        return Err(Failure::refused(format!(
-            "no plan is named, and {PLANS} has none; use `plan-exec run PLAN`, try \
-             `plan-exec demo`, or see `plan-exec --help`"
-        )));
-    }
-    if !ask::is_possible() {
-        let names = text::some_of(&names);
-        return Err(Failure::refused(format!("name a plan: `plan-exec run PLAN`; found {names}")));
-    }
-    ask::choose("Which plan?", names.into_iter().zip(&plans)).cloned()
-}
-
-/// The Markdown files at any depth, apart from the archive. A linked directory is not entered.
-fn plans_under(directory: &Utf8Path) -> Vec<Utf8PathBuf> {
-    let mut plans = Vec::new();
-    for entry in directory.read_dir_utf8().into_iter().flatten().flatten() {
-        if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
-            if entry.file_name() != "completed" {
-                plans.extend(plans_under(entry.path()));
-            }
-        } else if entry.path().extension().is_some_and(|it| it.eq_ignore_ascii_case("md")) {
-            plans.push(entry.into_path());
-        }
-    }
-    plans
 }

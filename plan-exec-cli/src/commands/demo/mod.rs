@@ -12,9 +12,10 @@ use plan_exec_core::engine::Start;
 use plan_exec_core::operation::Role;
 
 use crate::console::{COMMAND, FAINT, PLAIN, STRONG, Text};
-use crate::context::{Context, Home};
+use crate::context::Context;
 use crate::drive::Order;
 use crate::exit::{Exit, Failure, Result};
+use crate::home::Home;
 use crate::settings::Settings;
 use crate::tools::Tool;
 use crate::view::quoted;

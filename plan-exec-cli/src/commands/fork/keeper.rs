@@ -11,8 +11,9 @@ use std::time::Duration;
 use plan_exec_core::fork::{ForkId, Forks, Owner};
 use plan_exec_providers::disk::Lock;
 
-use crate::context::{Context, Home};
+use crate::context::Context;
 use crate::exit::Result;
+use crate::home::Home;
 
 /// The hidden verb that the copy runs.
 pub(super) const VERB: &str = "keep";

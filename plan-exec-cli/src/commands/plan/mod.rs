@@ -12,7 +12,7 @@ use plan_exec_core::{plan, text};
 use serde_json::json;
 
 use self::dialogue::Decision;
-use super::run::{PLANS, Run};
+use super::run::Run;
 use crate::console::Text;
 use crate::context::Context;
 use crate::exit::{Exit, Failure, Result};
@@ -110,7 +110,7 @@ fn new_path(root: &Utf8Path, plan: &plan::Plan) -> Utf8PathBuf {
         TimeZone::system().to_datetime(Timestamp::now()).strftime("%Y%m%d"),
         text::slug(plan.title().unwrap_or_default())
     );
-    let mut path = root.join(PLANS).join(format!("{stem}.md"));
+    let mut path = root.join(plan_file::PLANS).join(format!("{stem}.md"));
     for number in 2u64.. {
         if path.symlink_metadata().is_err() {
             break;
