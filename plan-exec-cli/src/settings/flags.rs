@@ -33,7 +33,9 @@ impl Flags {
             if own_agent.is_none() || own_agent == config.agent.as_ref() {
                 config.model = Some(model.clone());
             }
-            profile.into_iter().for_each(|profile| profile.model = Some(model.clone()));
+            if let Some(profile) = profile {
+                profile.model = Some(model.clone());
+            }
         }
         match (&self.reviews, self.agent.as_deref()) {
             (Some(stages), _) => config.reviews = one_round(stages),

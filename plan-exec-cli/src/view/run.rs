@@ -35,7 +35,9 @@ pub(crate) fn situation(run: &Report) -> Text {
 /// What a request came to.
 pub(crate) fn brief(run: &Report) -> Text {
     let mut text = situation(run);
-    run.verdict.next.iter().for_each(|command| next(&mut text, "Next", command));
+    if let Some(command) = &run.verdict.next {
+        next(&mut text, "Next", command);
+    }
     text
 }
 

@@ -63,7 +63,9 @@ impl Lease {
     }
 
     pub(crate) fn beat(&mut self, now: Timestamp) {
-        self.holder.iter_mut().for_each(|holder| holder.heartbeat = now);
+        if let Some(holder) = &mut self.holder {
+            holder.heartbeat = now;
+        }
     }
 
     pub(crate) fn release(&mut self) {

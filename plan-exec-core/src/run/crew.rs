@@ -101,7 +101,7 @@ impl Crew {
                 && has_answered
             {
                 if halt.refills() {
-                    lane.desk.stage.change_mut().into_iter().for_each(Change::refill);
+                    lane.desk.stage.refill();
                 }
                 lane.state = State::Working;
             }
@@ -210,9 +210,9 @@ impl Lane {
             // The plan was replaced, or the user committed between the lane's checks and its join.
             _ => {
                 let task = shared.book.task_mut(self.task);
-                task.filter(|task| task.state == TaskState::InProgress)
-                    .into_iter()
-                    .for_each(|task| task.state = TaskState::Pending);
+                if let Some(task) = task.filter(|task| task.state == TaskState::InProgress) {
+                    task.state = TaskState::Pending;
+                }
                 self.leave(true, shared);
             }
         }

@@ -110,9 +110,9 @@ impl Run {
         match input {
             Input::Tick => {}
             Input::Launched(id, Ok(handle)) => {
-                self.operation_mut(&id)
-                    .into_iter()
-                    .for_each(|it| it.tracked.handle = Some(handle.clone()));
+                if let Some(operation) = self.operation_mut(&id) {
+                    operation.tracked.handle = Some(handle);
+                }
             }
             Input::Launched(id, Err(error)) => {
                 let message = format!("The launch of operation {id} is in doubt: {error}");
@@ -120,7 +120,9 @@ impl Run {
             }
             Input::Watched(id, seen) => self.watched(&id, seen, now, events),
             Input::StopSent(id) => {
-                self.operation_mut(&id).into_iter().for_each(|it| it.stop = Stop::Sent);
+                if let Some(operation) = self.operation_mut(&id) {
+                    operation.stop = Stop::Sent;
+                }
             }
             Input::Unfenced(error) => {
                 self.halt_with(Halt::Broken { message: error.to_string() }, now, events);

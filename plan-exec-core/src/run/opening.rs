@@ -1,6 +1,6 @@
 //! A run that is being put together, before it has a place to work.
 
-use camino::Utf8PathBuf;
+use camino::{Utf8Path, Utf8PathBuf};
 
 use super::desk::Desk;
 use super::stage::{Drafting, Stage};
@@ -13,6 +13,9 @@ use crate::id::Digest;
 use crate::liveness::Lease;
 use crate::plan::Plan;
 use crate::ports::{Commit, Place, Tracked};
+
+/// How many of a plan's warnings a run repeats. `check` shows them all.
+const MAX_WARNINGS: usize = 10;
 
 /// A plan as the user has it.
 pub(crate) struct Draft {
@@ -84,12 +87,8 @@ impl Opening {
         accepted: &Plan,
         is_done: bool,
     ) -> Wave {
-        if !is_done && !started.changes.is_empty() {
-            self.tell(EventKind::Imported { plan: path.clone(), changes: started.changes.clone() });
-        }
-        for warning in started.plan.warnings().iter().take(if is_done { 0 } else { 10 }) {
-            let message = format!("{path}:{}: {}", warning.line, warning.message);
-            self.tell(EventKind::Warning { message });
+        if !is_done {
+            self.tell_of(&path, started);
         }
         self.named_checks.extend_from_slice(started.plan.checks());
         let plan = PlanRecord {
@@ -102,8 +101,20 @@ impl Opening {
             outside: PlanRecord::open_outside(&started.plan),
         };
         let mut tasks = TaskRecord::read_all(accepted, &started.plan, self.book.config.strict);
-        tasks.iter_mut().filter(|_| is_done).for_each(|task| task.state = TaskState::Done);
+        if is_done {
+            tasks.iter_mut().for_each(|task| task.state = TaskState::Done);
+        }
         Wave { number, plan, accepted: self.shelf.add(accepted.clone()), tasks }
+    }
+
+    fn tell_of(&mut self, path: &Utf8Path, Draft { plan, changes, .. }: &Draft) {
+        if !changes.is_empty() {
+            self.tell(EventKind::Imported { plan: path.to_owned(), changes: changes.clone() });
+        }
+        for warning in plan.warnings().iter().take(MAX_WARNINGS) {
+            let message = format!("{path}:{}: {}", warning.line, warning.message);
+            self.tell(EventKind::Warning { message });
+        }
     }
 
     pub(crate) fn with_plan(mut self, Wave { plan, accepted, tasks, .. }: Wave) -> Self {
@@ -151,10 +162,9 @@ impl Opening {
         );
         let mut standing = Standing::Running;
         if let Some(Inheritance { plan_is_committed, operations, gates, .. }) = inheritance {
-            main.site
-                .checks
-                .iter_mut()
-                .for_each(|check| check.gates = gates.contains(&check.fingerprint()));
+            for check in &mut main.site.checks {
+                check.gates = gates.contains(&check.fingerprint());
+            }
             standing = Standing::Halted(Halt::Abandoned);
             main.site.inherit(!operations.is_empty());
             operations.into_iter().for_each(|operation| main.operations.inherit(operation, now));

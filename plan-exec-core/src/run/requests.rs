@@ -1,7 +1,6 @@
 //! What a user can ask of a run. Any process may apply these to the record; a live controller
 //! learns of them when the record changes.
 
-use super::change::Change;
 use super::{Event, EventKind, Halt, ModelOverride, Permit, PlanChoice, Run, Standing, UsersCopy};
 use crate::id::Digest;
 use crate::operation::Usd;
@@ -137,7 +136,7 @@ impl Run {
         if let Standing::Halted(halt) = &self.standing {
             if halt.refills() {
                 self.book.interruptions = 0;
-                self.main.stage.change_mut().into_iter().for_each(Change::refill);
+                self.main.stage.refill();
             }
             self.standing = Standing::Running;
         }

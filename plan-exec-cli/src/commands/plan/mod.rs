@@ -5,7 +5,6 @@ mod dialogue;
 use camino::{Utf8Path, Utf8PathBuf};
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
-use plan_exec_core::config::Config;
 use plan_exec_core::engine::{Planning, Revision};
 use plan_exec_core::operation::Role;
 use plan_exec_core::{plan, text};
@@ -44,8 +43,10 @@ impl Plan {
         let mut settings = Settings::load(context, &directory).await?;
         let root = settings.root.clone().unwrap_or_else(|| directory.clone());
         self.flags.apply(&mut settings.config, Role::Planner);
-        let config: Config = settings.staffed(Role::Planner, None)?;
-        self.output.iter().try_for_each(|output| plan_file::claim(output, self.force))?;
+        let config = settings.staffed(Role::Planner, None)?;
+        if let Some(output) = &self.output {
+            plan_file::claim(output, self.force)?;
+        }
         let requirement = match &self.requirement {
             Some(requirement) => requirement.clone(),
             None => dialogue::requirement(&context.console)?,

@@ -82,7 +82,9 @@ pub(super) fn of(events: &[Event], report: &Report) -> Vec<Span> {
             | EventKind::Halted { .. }
             | EventKind::Resumed
             | EventKind::Waived { .. } => {
-                spans.get_mut(latest).into_iter().for_each(|it| it.notes.push(kind.to_string()));
+                if let Some(span) = spans.get_mut(latest) {
+                    span.notes.push(kind.to_string());
+                }
             }
             _ => {}
         }

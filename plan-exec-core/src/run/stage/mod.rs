@@ -117,6 +117,13 @@ impl Stage {
         }
     }
 
+    /// Gives the change that is under way its attempts again.
+    pub(super) fn refill(&mut self) {
+        if let Some(change) = self.change_mut() {
+            change.refill();
+        }
+    }
+
     pub(super) fn document(&self) -> Option<&Digest> {
         self.change()?.document()
     }
@@ -130,7 +137,9 @@ impl Stage {
     }
 
     pub(super) fn end_waits(&mut self) {
-        self.change_mut().into_iter().for_each(Change::end_waits);
+        if let Some(change) = self.change_mut() {
+            change.end_waits();
+        }
         if let Self::Review(round) = self {
             round.end_waits();
         }

@@ -107,7 +107,9 @@ impl Round {
     }
 
     pub(super) fn end_waits(&mut self) {
-        self.bench.iter_mut().for_each(Bench::end_waits);
+        if let Some(bench) = &mut self.bench {
+            bench.end_waits();
+        }
     }
 
     fn since<'a>(&'a self, book: &'a Book) -> &'a CommitId {
@@ -158,7 +160,9 @@ impl Round {
                 self.step = Step::Read(diff);
             }
             (Step::Read(_), Answer::Ended(slot, outcome)) => {
-                self.bench.iter_mut().for_each(|bench| bench.ended(slot, &outcome, cx));
+                if let Some(bench) = &mut self.bench {
+                    bench.ended(slot, &outcome, cx);
+                }
                 if self.patiences().next().is_none() {
                     self.step = Step::Verify;
                 }

@@ -99,7 +99,9 @@ impl Stage {
             }
             Self::Gaps(filing) => {
                 if filing.on(answer, cx)?.is_some() {
-                    cx.book.set.iter_mut().for_each(|set| set.gaps_filed = true);
+                    if let Some(set) = &mut cx.book.set {
+                        set.gaps_filed = true;
+                    }
                     self.go_on(cx);
                 }
             }
