@@ -1,4 +1,4 @@
-//! The file store and its plumbing, in real directories.
+//! The file store, in real directories.
 
 #![cfg(test)]
 #![cfg(feature = "store")]
@@ -13,8 +13,9 @@ use futures::executor::block_on;
 use futures::future::join_all;
 use plan_exec_core::id::{Digest, RunId};
 use plan_exec_core::ports::{Store, Swap};
-use plan_exec_providers::disk::{Doorbell, ring};
 use plan_exec_providers::store::FileStore;
+use rustix::fs::{CWD, Mode, OFlags};
+use rustix::io::Errno;
 use tempfile::TempDir;
 
 struct Registry {
@@ -63,7 +64,7 @@ impl Registry {
         thread::scope(|scope| {
             scope.spawn(|| {
                 let listeners = || everything_in(&self.path("listeners"));
-                while listeners().iter().filter(|it| !Doorbell::is_abandoned(it)).count() < count {
+                while listeners().iter().filter(|it| !is_abandoned(it)).count() < count {
                     thread::yield_now();
                 }
                 change();
@@ -73,6 +74,12 @@ impl Registry {
             assert_ne!(self.load(), Some(known.clone()));
         });
     }
+}
+
+/// Whether `path` is a FIFO that nobody listens to.
+fn is_abandoned(path: &Utf8Path) -> bool {
+    let flags = OFlags::WRONLY | OFlags::NONBLOCK | OFlags::CLOEXEC;
+    matches!(rustix::fs::open(path.as_std_path(), flags, Mode::empty()), Err(Errno::NXIO))
 }
 
 fn run() -> RunId {
@@ -186,7 +193,8 @@ fn a_line_that_was_cut_short_is_not_read_and_spoils_no_other() {
 fn one_change_wakes_every_listener_and_none_leaves_a_file() {
     let registry = Registry::holding("first");
     fs::create_dir(registry.path("listeners")).unwrap();
-    drop(Doorbell::install(registry.path("listeners/killed")).unwrap());
+    let killed = registry.path("listeners/killed");
+    rustix::fs::mkfifoat(CWD, killed.as_std_path(), Mode::RUSR | Mode::WUSR).unwrap();
     registry.wake(3, || {
         assert_eq!(registry.swap(Some("first"), "first"), Swap::Done);
         assert_eq!(registry.swap(Some("first"), "second"), Swap::Done);
@@ -204,22 +212,6 @@ fn an_admission_excludes_others_until_it_is_dropped() {
     assert!((&mut second).now_or_never().is_none());
     drop(admission);
     block_on(second).unwrap();
-}
-
-#[test]
-fn a_doorbell_never_blocks_its_caller_and_remembers_a_ring() {
-    let directory = TempDir::new().unwrap();
-    let (path, plain) = (directory.path().join("bell"), directory.path().join("plain"));
-    fs::write(&plain, "text").unwrap();
-    ring(&plain);
-    ring(&path);
-    assert_eq!((fs::read(&plain).unwrap(), path.exists()), (b"text".to_vec(), false));
-
-    let bell = Doorbell::install(&path).unwrap();
-    assert!(bell.rung().now_or_never().is_none());
-    (0..70_000).for_each(|_| ring(&path));
-    block_on(bell.rung()).unwrap();
-    assert_eq!(rustix::io::read(&bell, &mut [0]), Err(rustix::io::Errno::AGAIN));
 }
 
 const HOME: &str = "PLAN_EXEC_TEST_HOME";

@@ -96,7 +96,7 @@ pub struct Fusion {
 
 impl Fusion {
     /// The name of the review stage that the panel serves.
-    pub const STAGE: &str = "fusion";
+    pub(crate) const STAGE: &str = "fusion";
 }
 
 /// What a new worktree needs beyond the committed files.

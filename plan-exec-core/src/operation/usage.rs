@@ -31,7 +31,7 @@ const MILLION: u64 = 1_000_000;
 
 impl Usd {
     /// The next whole number of dollars above this amount.
-    pub fn next_dollar(self) -> Self {
+    pub(crate) fn next_dollar(self) -> Self {
         Self { millionths: (self.millionths / MILLION + 1).saturating_mul(MILLION) }
     }
 }

@@ -178,7 +178,7 @@ impl Run {
     }
 
     /// Every worktree of the run: its own, and those of the tasks that run side by side.
-    pub fn places(&self) -> impl Iterator<Item = (Option<TaskNumber>, &Place)> {
+    pub(crate) fn places(&self) -> impl Iterator<Item = (Option<TaskNumber>, &Place)> {
         self.desks().map(|(at, desk)| match at {
             At::Main => (None, &desk.site.place),
             At::Lane(task) => (Some(task), &desk.site.place),
@@ -222,7 +222,7 @@ impl Run {
     }
 
     /// The wait for a model's provider that holds the run up, if one does at `now`.
-    pub fn wait(&self, now: Timestamp) -> Option<&Wait> {
+    pub(crate) fn wait(&self, now: Timestamp) -> Option<&Wait> {
         self.desks()
             .flat_map(|(_, desk)| desk.stage.waits())
             .filter(|wait| !wait.is_over(now))
@@ -328,7 +328,7 @@ impl Run {
     }
 
     /// When it was completed or cancelled.
-    pub fn finished_at(&self) -> Option<Timestamp> {
+    pub(crate) fn finished_at(&self) -> Option<Timestamp> {
         match self.standing {
             Standing::Cancelled { at } | Standing::Completed { at } => Some(at),
             _ => None,

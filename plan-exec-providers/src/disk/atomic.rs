@@ -45,7 +45,7 @@ pub fn create_private_dir(path: impl AsRef<Path>, flush: Flush) -> io::Result<()
 }
 
 /// Makes the creation, renaming or removal of `path` survive a power cut.
-pub fn flush_parent(path: impl AsRef<Path>) -> io::Result<()> {
+pub(crate) fn flush_parent(path: impl AsRef<Path>) -> io::Result<()> {
     File::open(parent(path.as_ref()))?.sync_all()
 }
 

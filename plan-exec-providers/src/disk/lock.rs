@@ -15,7 +15,8 @@ const LONGEST_PAUSE: Duration = Duration::from_millis(10);
 pub struct Lock(File);
 
 impl Lock {
-    /// Locks the file at `path` as [`lock_within`] does, and makes it if it is not there.
+    /// Locks the file at `path`, and makes it if it is not there. After `patience` it fails with
+    /// [`io::ErrorKind::TimedOut`].
     pub fn acquire(path: impl AsRef<Path>, patience: Duration) -> io::Result<Self> {
         let file = File::options()
             .read(true)
@@ -44,7 +45,7 @@ impl Drop for Lock {
 /// Takes the exclusive `flock` on `file`, or fails with [`io::ErrorKind::TimedOut`].
 ///
 /// The lock lasts until it is released, or until every copy of the descriptor is closed.
-pub fn lock_within(file: &File, patience: Duration) -> io::Result<()> {
+pub(crate) fn lock_within(file: &File, patience: Duration) -> io::Result<()> {
     let began = Instant::now();
     let mut pause = FIRST_PAUSE;
     // A blocking `flock` cannot be given a deadline without a signal handler.
