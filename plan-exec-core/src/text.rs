@@ -30,11 +30,15 @@ pub fn printable(text: &str) -> Cow<'_, str> {
 
 /// [`printable`] text on one line, cut to about `max_bytes`.
 pub fn one_line(text: &str, max_bytes: usize) -> String {
-    let line = printable(text).split_whitespace().collect::<Vec<_>>().join(" ");
-    if line.len() <= max_bytes {
-        return line;
+    head(&printable(text).split_whitespace().collect::<Vec<_>>().join(" "), max_bytes)
+}
+
+/// The first `max_bytes` or so of `text`, with a mark if there was more.
+pub(crate) fn head(text: &str, max_bytes: usize) -> String {
+    match text.split_at(text.floor_char_boundary(max_bytes)) {
+        (whole, "") => whole.to_owned(),
+        (start, _) => format!("{start}…"),
     }
-    format!("{}…", &line[..line.floor_char_boundary(max_bytes)])
 }
 
 /// The last `max_bytes` or so of some output, where its conclusion is, as [`printable`] text.

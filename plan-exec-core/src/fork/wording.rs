@@ -18,11 +18,7 @@ pub(super) fn is_a_report(remark: &str) -> bool {
 }
 
 pub(super) fn shortened(remark: &str) -> String {
-    let remark = remark.trim();
-    match remark.floor_char_boundary(MAX_PROGRESS_BYTES) {
-        end if end < remark.len() => format!("{}…", &remark[..end]),
-        _ => remark.to_owned(),
-    }
+    text::head(remark.trim(), MAX_PROGRESS_BYTES)
 }
 
 /// Why a turn that ended so gave no final report.

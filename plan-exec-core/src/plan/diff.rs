@@ -62,6 +62,5 @@ fn lines_and_keys(text: &str) -> (Vec<&str>, Vec<Cow<'_, str>>) {
 }
 
 fn row(tag: ChangeTag, line: &str) -> String {
-    let shown = &line[..line.floor_char_boundary(MAX_LINE_BYTES)];
-    format!("{tag}{shown}{}\n", if shown.len() < line.len() { "…" } else { "" })
+    format!("{tag}{}\n", crate::text::head(line, MAX_LINE_BYTES))
 }
