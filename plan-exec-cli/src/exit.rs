@@ -145,7 +145,7 @@ impl From<Refusal> for Failure {
             Refusal::Situation(verdict) => {
                 let already =
                     if verdict.group == Group::Live { "it is under way already. " } else { "" };
-                let mut shown = headline(&format!("{already}{}", verdict.summary));
+                let mut shown = headline(format!("{already}{}", verdict.summary));
                 if let Some(next) = &verdict.next {
                     shown.push(STRONG, "Next: ").line(COMMAND, next);
                 }

@@ -53,7 +53,7 @@ fn waves_run_in_order_each_gets_a_marker_and_reviews_and_the_verifier_come_once(
 #[test]
 fn no_plan_in_a_set_is_passed_over_in_silence() {
     let project = set_of(&[1]);
-    project.write(&format!("{SET}/PLAN.md"), tasks(1));
+    project.write(format!("{SET}/PLAN.md"), tasks(1));
     project.add_wave(2, &tasks(1)).sh(&format!("mv {SET}/wave-2-PLAN.md {SET}/Wave_2-plan.md"));
 
     run_set(&project, "").exits(0).says("PLAN.md is not run").says("2 of 2 done");
