@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::{Description, ForkId, Name, Refusal};
-use crate::config::{AgentKind, Config};
+use crate::config::{AgentKind, Choice, Config};
 use crate::id::{CommitId, OperationId};
 use crate::operation::{Access, AgentCall, Conversation, Request, Role, Work};
 use crate::ports::Source;
@@ -142,8 +142,7 @@ impl Assignment {
             return Err(Refusal::NotARepository(new.directory.clone()));
         }
         let profile = new.effort.profile(&new.config);
-        let fallbacks = new.config.fallbacks(profile).iter().map(String::as_str);
-        let candidates = [profile].into_iter().chain(fallbacks).map(|name| candidate(new, name));
+        let candidates = new.config.with_fallbacks(profile).map(|name| candidate(new, name));
         let directory = checkout.map_or(&new.directory, |checkout| &checkout.root).clone();
         let head = checkout.and_then(|checkout| checkout.head.clone());
         Ok(Self {
@@ -185,22 +184,12 @@ impl Assignment {
 }
 
 fn candidate(new: &NewFork, profile: &str) -> Result<AgentCall, Refusal> {
-    let (config, role) = (&new.config, Role::Fork(new.access));
-    let choice = config.choose(profile)?;
-    if choice.agent.kind == AgentKind::Shell {
+    let config = &new.config;
+    let Choice { agent, model, effort } = config.choose(profile)?;
+    if agent.kind == AgentKind::Shell {
         return Err(Refusal::ShellAgent(profile.to_owned()));
     }
-    Ok(AgentCall {
-        agent: choice.agent,
-        model: choice.model,
-        effort: choice.effort,
-        role,
-        stage: role.to_string(),
-        task: None,
-        prompt: String::new(),
-        conversation: None,
-        idle_timeout: config.limits.idle_timeout,
-        max_turns: config.limits.max_turns.get(),
-        environment: config.forks.env.variables().clone(),
-    })
+    let environment = config.forks.env.variables().clone();
+    let call = AgentCall::new(agent, Role::Fork(new.access), "", &config.limits);
+    Ok(AgentCall { model, effort, environment, ..call })
 }

@@ -14,6 +14,8 @@ mod desk;
 mod event;
 mod gate;
 mod halt;
+mod handoff;
+mod inference;
 mod machine;
 mod models;
 mod opening;
@@ -25,10 +27,12 @@ mod requests;
 mod set;
 mod shelf;
 mod site;
+mod spending;
 mod stage;
 mod step;
 mod tasks;
 mod trailers;
+mod unresolved;
 
 use std::fmt;
 
@@ -36,12 +40,11 @@ use camino::Utf8PathBuf;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use book::{Aim, Book, PlanRecord, UsersCopy};
-pub use book::{DiffStat, Kept, Spending, Unresolved, UnresolvedKind, Waiver};
+pub use book::{DiffStat, Kept, Waiver};
 pub use checks::{Check, CheckSource, CheckStanding};
-pub(crate) use checks::{PROJECT_FILES, infer_checks};
-
 pub use event::{Event, EventKind};
 pub use halt::Halt;
+pub(crate) use inference::{PROJECT_FILES, infer_checks};
 pub(crate) use machine::{At, Input, Need, Output};
 pub use models::ModelOverride;
 pub(crate) use opening::{Draft, Inheritance, Opening};
@@ -53,14 +56,16 @@ pub use set::SetState;
 pub(crate) use set::{Set, Wave, marked_commits, wave_number};
 pub(crate) use shelf::Shelf;
 pub(crate) use site::{Chore, LANE_PREFIX, Permit, PlanChoice, Sieve, Site};
+pub use spending::Spending;
 pub use stage::{ReviewState, StageReview};
 pub(crate) use step::{Errand, Found, PlanFile, Survey};
 pub use tasks::{TaskRecord, TaskState};
 pub(crate) use trailers::Footprints;
+pub use unresolved::{Unresolved, UnresolvedKind};
 
 use crate::Timestamp;
 use crate::config::Config;
-use crate::id::{CommitId, OperationId, RunId};
+use crate::id::{CommitId, Digest, OperationId, RunId};
 use crate::liveness::Lease;
 use crate::plan::TaskNumber;
 use crate::ports::Place;
@@ -174,7 +179,7 @@ impl Run {
     }
 
     /// Every worktree of the run: its own, and those of the tasks that run side by side.
-    pub fn places(&self) -> impl Iterator<Item = (Option<TaskNumber>, &Place)> {
+    pub(crate) fn places(&self) -> impl Iterator<Item = (Option<TaskNumber>, &Place)> {
         self.desks().map(|(at, desk)| match at {
             At::Main => (None, &desk.site.place),
             At::Lane(task) => (Some(task), &desk.site.place),
@@ -218,7 +223,7 @@ impl Run {
     }
 
     /// The wait for a model's provider that holds the run up, if one does at `now`.
-    pub fn wait(&self, now: Timestamp) -> Option<&Wait> {
+    pub(crate) fn wait(&self, now: Timestamp) -> Option<&Wait> {
         self.desks()
             .flat_map(|(_, desk)| desk.stage.waits())
             .filter(|wait| !wait.is_over(now))
@@ -245,6 +250,22 @@ impl Run {
     /// The user's own copy of the plan.
     pub(crate) fn users_copy(&self) -> Option<Utf8PathBuf> {
         Some(self.main.site.place.source.join(&self.book.plan.as_ref()?.path))
+    }
+
+    pub(crate) fn standing(&self) -> &Standing {
+        &self.standing
+    }
+
+    /// What the plan in the user's checkout holds unless they have changed it, if that is known.
+    pub(crate) fn expected_users_copy(&self) -> Option<&Digest> {
+        let UsersCopy::Known(digest) = &self.book.plan.as_ref()?.users_copy else { return None };
+        let being_written = self.main.site.place.is_in_place() && !self.main.site.chores.is_empty();
+        (!being_written && !self.main.stage.is_closing()).then_some(digest)
+    }
+
+    /// Whether the worktree is the user's to have changed: nothing of the run's is left to judge.
+    pub(crate) fn is_handed_over(&self) -> bool {
+        self.halt().is_some() && self.main.operations.is_empty() && self.main.site.chores.is_empty()
     }
 
     /// The settings that the run works under.
@@ -308,7 +329,7 @@ impl Run {
     }
 
     /// When it was completed or cancelled.
-    pub fn finished_at(&self) -> Option<Timestamp> {
+    pub(crate) fn finished_at(&self) -> Option<Timestamp> {
         match self.standing {
             Standing::Cancelled { at } | Standing::Completed { at } => Some(at),
             _ => None,

@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use futures::executor::block_on;
-use plan_exec_core::config::{Agent, AgentKind};
+use plan_exec_core::config::{Agent, AgentKind, Limits};
 use plan_exec_core::id::{CommitId, OperationId, RunId};
 use plan_exec_core::operation::{AgentCall, Ending, Outcome, Request, Role, Work};
 use plan_exec_core::ports::{Bridge, Claim, Host, Observation, Tracked};
@@ -86,7 +86,7 @@ impl World {
 
     pub(crate) fn launch_request(&self, request: &Request) -> Tracked {
         let handle = block_on(self.bridge.launch(request)).unwrap();
-        Tracked { handle: Some(handle), ..unanswered(request) }
+        Tracked { handle: Some(handle), ..Tracked::from(request) }
     }
 
     pub(crate) fn wait(&self, operation: &Tracked) -> Outcome {
@@ -192,12 +192,6 @@ pub(crate) fn new_run() -> RunId {
     RunId::from_entropy(LocalHost.entropy())
 }
 
-/// An operation as it is remembered when the reply to its launch was lost.
-pub(crate) fn unanswered(request: &Request) -> Tracked {
-    let (run, id) = (request.run.clone(), request.operation.clone());
-    Tracked { run, id, directory: request.directory.clone(), handle: None }
-}
-
 pub(crate) fn script(script: &str) -> Work {
     Work::Script { script: script.into(), timeout: LONG }
 }
@@ -216,19 +210,9 @@ pub(crate) fn call(script: &str) -> AgentCall {
 }
 
 pub(crate) fn call_of(kind: AgentKind) -> AgentCall {
-    AgentCall {
-        agent: Agent { name: "mine".into(), kind, args: Vec::new(), wrapper: Vec::new() },
-        model: None,
-        effort: None,
-        role: Role::Worker,
-        stage: "implementation".into(),
-        task: Some(1),
-        prompt: "Do the task.".into(),
-        conversation: None,
-        idle_timeout: LONG,
-        max_turns: 300,
-        environment: Default::default(),
-    }
+    let agent = Agent { name: "mine".into(), kind, args: Vec::new(), wrapper: Vec::new() };
+    let call = AgentCall::new(agent, Role::Worker, "Do the task.", &Limits::default());
+    AgentCall { stage: "implementation".into(), task: Some(1), idle_timeout: LONG, ..call }
 }
 
 pub(crate) fn words<const N: usize>(words: [&str; N]) -> Vec<String> {

@@ -10,7 +10,7 @@ use std::time::Duration;
 use camino::{Utf8Path, Utf8PathBuf};
 use futures::executor::block_on;
 use plan_exec_core::Engine;
-use plan_exec_core::config::{Agent, AgentConfig, AgentKind, Config};
+use plan_exec_core::config::{Agent, AgentConfig, AgentKind, Config, Limits};
 use plan_exec_core::engine::Start;
 use plan_exec_core::id::{OperationId, RunId};
 use plan_exec_core::operation::{AgentCall, Outcome, Request, Role, Work};
@@ -209,29 +209,18 @@ impl Drop for World {
 /// A turn of the agent `pi`, whose prompt is a script both for the stand-in and locally.
 pub(crate) fn turn(role: Role, script: &str) -> Work {
     let kind = AgentKind::Command(vec!["sh".into()]);
+    let agent = Agent { name: "pi".into(), kind, args: Vec::new(), wrapper: Vec::new() };
+    let call = AgentCall::new(agent, role, script, &Limits::default());
     Work::Agent(Box::new(AgentCall {
-        agent: Agent { name: "pi".into(), kind, args: Vec::new(), wrapper: Vec::new() },
-        model: None,
-        effort: None,
-        role,
         stage: "fusion".into(),
-        task: None,
-        prompt: script.into(),
-        conversation: None,
-        environment: Default::default(),
         idle_timeout: AMPLE,
         max_turns: 75,
+        ..call
     }))
 }
 
 pub(crate) fn check(script: &str) -> Work {
     Work::Script { script: script.into(), timeout: AMPLE }
-}
-
-/// The operation as a record has it when the answer to its launch was lost.
-pub(crate) fn unanswered(request: &Request) -> Tracked {
-    let Request { run, operation: id, directory, .. } = request.clone();
-    Tracked { run, id, directory, handle: None }
 }
 
 pub(crate) fn json_at(path: &Utf8Path) -> Value {
@@ -241,7 +230,7 @@ pub(crate) fn json_at(path: &Utf8Path) -> Value {
 /// The calls of a bridge, as steps that are expected to work.
 pub(crate) trait Steps: Bridge {
     fn start(&self, request: &Request) -> Tracked {
-        Tracked { handle: Some(block_on(self.launch(request)).unwrap()), ..unanswered(request) }
+        Tracked { handle: Some(block_on(self.launch(request)).unwrap()), ..Tracked::from(request) }
     }
 
     #[track_caller]

@@ -5,14 +5,13 @@ mod dialogue;
 use camino::{Utf8Path, Utf8PathBuf};
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
-use plan_exec_core::config::Config;
 use plan_exec_core::engine::{Planning, Revision};
 use plan_exec_core::operation::Role;
 use plan_exec_core::{plan, text};
 use serde_json::json;
 
 use self::dialogue::Decision;
-use super::run::{PLANS, Run};
+use super::run::Run;
 use crate::console::Text;
 use crate::context::Context;
 use crate::exit::{Exit, Failure, Result};
@@ -44,8 +43,10 @@ impl Plan {
         let mut settings = Settings::load(context, &directory).await?;
         let root = settings.root.clone().unwrap_or_else(|| directory.clone());
         self.flags.apply(&mut settings.config, Role::Planner);
-        let config: Config = settings.staffed(Role::Planner, None)?;
-        self.output.iter().try_for_each(|output| plan_file::claim(output, self.force))?;
+        let config = settings.staffed(Role::Planner, None)?;
+        if let Some(output) = &self.output {
+            plan_file::claim(output, self.force)?;
+        }
         let requirement = match &self.requirement {
             Some(requirement) => requirement.clone(),
             None => dialogue::requirement(&context.console)?,
@@ -110,7 +111,7 @@ fn new_path(root: &Utf8Path, plan: &plan::Plan) -> Utf8PathBuf {
         TimeZone::system().to_datetime(Timestamp::now()).strftime("%Y%m%d"),
         text::slug(plan.title().unwrap_or_default())
     );
-    let mut path = root.join(PLANS).join(format!("{stem}.md"));
+    let mut path = root.join(plan_file::PLANS).join(format!("{stem}.md"));
     for number in 2u64.. {
         if path.symlink_metadata().is_err() {
             break;
