@@ -12,6 +12,7 @@ use std::env;
 use std::process::{Command, ExitCode};
 
 use crate::options::Options;
+use crate::sandbox::Yard;
 
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>>;
 
@@ -28,6 +29,7 @@ fn main() -> ExitCode {
 fn measure() -> Result<()> {
     let options = Options::parse(env::args().skip(1))?;
     let cases = cases::select(options.only.as_deref())?;
+    let _yard = Yard::open()?;
     println!("{}\n", hardware()?);
     table::print_head(&options.peers);
 

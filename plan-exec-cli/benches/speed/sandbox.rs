@@ -42,8 +42,7 @@ impl Sandbox {
     pub(crate) fn new() -> Result<Self> {
         static MADE: AtomicUsize = AtomicUsize::new(0);
         let number = MADE.fetch_add(1, Ordering::Relaxed);
-        let name = format!("plan-exec-bench-{}-{number}", std::process::id());
-        let root = env::temp_dir().canonicalize()?.join(name);
+        let root = Yard::path()?.join(number.to_string());
         fs::create_dir(&root)?;
         let sandbox = Self { root };
 
@@ -96,9 +95,31 @@ impl Sandbox {
 }
 
 impl Drop for Sandbox {
+    /// Lets any agent go that still waits.
     fn drop(&mut self) {
-        if let Err(error) = fs::remove_dir_all(&self.root) {
-            eprintln!("warning: {} is left behind: {error}", self.root.display());
+        let _ = fs::remove_file(self.path("hold"));
+    }
+}
+
+/// Holds every sandbox to the end, because some filesystems make files slowly just after a deletion.
+pub(crate) struct Yard(PathBuf);
+
+impl Yard {
+    pub(crate) fn open() -> Result<Self> {
+        let path = Self::path()?;
+        fs::create_dir(&path)?;
+        Ok(Self(path))
+    }
+
+    fn path() -> Result<PathBuf> {
+        Ok(env::temp_dir().canonicalize()?.join(format!("plan-exec-bench-{}", std::process::id())))
+    }
+}
+
+impl Drop for Yard {
+    fn drop(&mut self) {
+        if let Err(error) = fs::remove_dir_all(&self.0) {
+            eprintln!("warning: {} is left behind: {error}", self.0.display());
         }
     }
 }

@@ -65,8 +65,9 @@ impl Engine {
     /// Every run's record.
     pub async fn list(&self) -> Result<Listing, PortError> {
         let mut listing = Listing::default();
-        for id in self.store.runs().await? {
-            match self.store.load(&id).await {
+        let ids = self.store.runs().await?;
+        for (loaded, id) in self.store.load_each(&ids).await.into_iter().zip(ids) {
+            match loaded {
                 Ok(Some(record)) => match UnreadableRun::decode(&id, &record) {
                     Ok(run) => listing.runs.push(run),
                     Err(unreadable) => listing.unreadable.push(unreadable),
@@ -152,7 +153,7 @@ impl Engine {
     }
 
     /// Looks at everything that a verdict rests on.
-    pub async fn evidence(&self, run: &Run) -> Result<Evidence, PortError> {
+    pub(crate) async fn evidence(&self, run: &Run) -> Result<Evidence, PortError> {
         let mut evidence = Evidence {
             now: self.clock.now(),
             host: self.host.identity()?.host,

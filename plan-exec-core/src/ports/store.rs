@@ -14,6 +14,15 @@ pub trait Store: Send + Sync {
     /// A run's record, or `None` if there is no such run. Writes nothing.
     async fn load(&self, run: &RunId) -> Result<Option<String>, PortError>;
 
+    /// What [`Store::load`] gives for each of `runs`, in order. A store may do that in one go.
+    async fn load_each(&self, runs: &[RunId]) -> Vec<Result<Option<String>, PortError>> {
+        let mut records = Vec::new();
+        for run in runs {
+            records.push(self.load(run).await);
+        }
+        records
+    }
+
     /// Replaces the record with `next` if it is still exactly `expected` (`None`: no record yet).
     ///
     /// The swap is atomic, and survives a power cut once it has returned. After an error the record

@@ -35,7 +35,8 @@ pub fn commit_command(
 ) -> Result<Command> {
     // Without this, git would commit to any repository that lies above a deleted worktree.
     Layout::require(worktree)?;
-    Git::new().commit(worktree, source, message_file)
+    let hooks = if worktree == source { None } else { relative_hooks(source)? };
+    Ok(Git::new().commit(worktree, hooks.as_deref(), message_file))
 }
 
 /// Commits in this process's turn, if git has nothing to run but itself.
@@ -58,7 +59,7 @@ pub(super) fn directly(
     if runs_other_programs(worktree, &turn.place.source)? {
         return Ok(DirectCommit::Declined);
     }
-    let mut command = turn.git.commit(&worktree.root, &turn.place.source, "-".as_ref())?;
+    let mut command = turn.git.commit(&worktree.root, None, "-".as_ref());
     // If it fails, the operation fails again, and reports why.
     let succeeded = command.process_group(0).stdin(turn.input(message.as_bytes())?).run().is_ok();
     Ok(match worktree.head_against(tip)?.lineage {
@@ -88,19 +89,17 @@ impl Git {
     fn commit(
         &self,
         worktree: &Utf8Path,
-        source: &Utf8Path,
+        hooks: Option<&Utf8Path>,
         message_file: &Utf8Path,
-    ) -> Result<Command> {
+    ) -> Command {
         let mut command = self.command(worktree);
         command.args(process::WRITING).args(["-c", "i18n.commitEncoding=UTF-8"]);
-        if worktree != source
-            && let Some(hooks) = relative_hooks(source)?
-        {
+        if let Some(hooks) = hooks {
             command.arg("-c").arg(format!("core.hooksPath={hooks}"));
         }
         command.args(["commit", "--quiet", "--allow-empty", "--cleanup=verbatim", "--no-edit"]);
         command.arg("--file").arg(message_file);
-        Ok(command)
+        command
     }
 }
 

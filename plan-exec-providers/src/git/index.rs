@@ -17,18 +17,25 @@ use super::tree::{Entries, Entry, Paths};
 use super::worktree::{Worktree, object_id, typed};
 use crate::error::Result;
 
+/// Git can flush many objects as one, by way of a directory that costs more than flushing this few.
+const FEW_OBJECTS: usize = 2;
+
 pub(super) fn stage(
     turn: &Turn,
     worktree: &Worktree,
     include: Vec<RawPath>,
     exclude: Vec<RawPath>,
 ) -> Result<TreeId> {
-    let index = Index::own(turn, worktree);
+    let mut index = Index::own(turn, worktree);
+    index.flushes_in_batches = include.len() > FEW_OBJECTS;
     let exclude = Paths::from_iter(exclude);
     index.copy_from_disk(include.iter().filter(|path| !exclude.contains(path)))?;
     if !exclude.is_empty() {
         index.set(&exclude, &worktree.entries_at(worktree.head_tree()?, &exclude)?)?;
     }
+    // Each directory on the way to a file gets a new tree.
+    let depth = |path: &RawPath| path.0.split(|&byte| byte == b'/').count();
+    index.flushes_in_batches |= include.iter().map(depth).sum::<usize>() > FEW_OBJECTS + 1;
     typed(index.write_tree()?)
 }
 
@@ -45,12 +52,13 @@ pub(super) struct Index<'a> {
     turn: &'a Turn,
     worktree: &'a Worktree,
     is_scratch: bool,
+    flushes_in_batches: bool,
 }
 
 impl<'a> Index<'a> {
     /// The worktree's own index.
     pub(super) fn own(turn: &'a Turn, worktree: &'a Worktree) -> Self {
-        Self { turn, worktree, is_scratch: false }
+        Self { turn, worktree, is_scratch: false, flushes_in_batches: true }
     }
 
     /// An index of our own that starts as `tree`. There is one at a time.
@@ -58,7 +66,7 @@ impl<'a> Index<'a> {
         let path = turn.sidecar.scratch_index();
         files::discard(&path.with_added_extension("lock"))?;
         files::discard(&path)?;
-        let index = Self { turn, worktree, is_scratch: true };
+        let index = Self { turn, worktree, is_scratch: true, flushes_in_batches: true };
         index.command(None)?.args(["read-tree", &tree.to_string()]).run()?;
         Ok(index)
     }
@@ -146,6 +154,9 @@ impl<'a> Index<'a> {
             Some(input) => self.turn.command_with(&self.worktree.root, input)?,
             None => self.turn.command(&self.worktree.root)?,
         };
+        if self.flushes_in_batches {
+            command.args(["-c", "core.fsyncMethod=batch"]);
+        }
         if self.is_scratch {
             command.env("GIT_INDEX_FILE", self.turn.sidecar.scratch_index());
             for setting in ["sparseCheckout", "splitIndex", "fsmonitor", "safecrlf"] {

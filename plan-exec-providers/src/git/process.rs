@@ -16,7 +16,7 @@ pub(super) const WRITING: [&str; 8] = [
     "-c",
     "core.fsync=loose-object,reference",
     "-c",
-    "core.fsyncMethod=batch",
+    "core.fsyncMethod=fsync",
     "-c",
     "gc.auto=0",
     "-c",

@@ -17,6 +17,7 @@ mod run_dir;
 use std::fs;
 use std::time::Duration;
 
+use async_io::Timer;
 use async_trait::async_trait;
 use blocking::unblock;
 use camino::Utf8PathBuf;
@@ -30,6 +31,9 @@ use run_dir::RunDir;
 /// A lock is held for a few writes at most, so one held this long has a stopped or hung owner.
 const PATIENCE: Duration = Duration::from_secs(30);
 
+/// A controller drops most of its waits for a change sooner than this, and so makes no listener.
+const BEFORE_LISTENING: Duration = Duration::from_millis(15);
+
 /// The [`Store`] port, in a directory.
 #[derive(Debug, Clone)]
 pub struct FileStore {
@@ -42,12 +46,16 @@ impl FileStore {
         Self { home: home.into() }
     }
 
+    fn run_dir(&self, run: &RunId) -> RunDir {
+        RunDir::new(self.home.join("runs").join(run.as_str()))
+    }
+
     async fn with_run<T: Send + 'static>(
         &self,
         run: &RunId,
         work: impl FnOnce(&RunDir) -> Result<T> + Send + 'static,
     ) -> Result<T> {
-        let directory = RunDir::new(self.home.join("runs").join(run.as_str()));
+        let directory = self.run_dir(run);
         unblock(move || work(&directory)).await
     }
 }
@@ -75,6 +83,11 @@ impl Store for FileStore {
         self.with_run(run, RunDir::load).await
     }
 
+    async fn load_each(&self, runs: &[RunId]) -> Vec<Result<Option<String>>> {
+        let directories: Vec<_> = runs.iter().map(|run| self.run_dir(run)).collect();
+        unblock(move || directories.iter().map(RunDir::load).collect()).await
+    }
+
     async fn swap(&self, run: &RunId, expected: Option<&str>, next: &str) -> Result<Swap> {
         let (expected, next) = (expected.map(str::to_owned), next.to_owned());
         self.with_run(run, move |run| run.swap(expected.as_deref(), &next)).await
@@ -86,6 +99,7 @@ impl Store for FileStore {
     }
 
     async fn changed(&self, run: &RunId, known: &str) -> Result<()> {
+        Timer::after(BEFORE_LISTENING).await;
         loop {
             let known = known.to_owned();
             match self.with_run(run, move |run| run.listen_while(&known)).await? {

@@ -5,6 +5,7 @@
 mod platform;
 
 use std::io;
+use std::sync::OnceLock;
 
 use plan_exec_core::ports::ProcessIdentity;
 use rustix::process::{Pid, Signal};
@@ -50,8 +51,11 @@ impl ProcessId {
 
 /// The calling process, under the name that the machine has now.
 pub(crate) fn identity() -> io::Result<ProcessIdentity> {
-    let ProcessId { pid, started } = ProcessId::own()?;
-    Ok(ProcessIdentity { host: host_name(), boot: boot()?, pid, started })
+    static LIFELONG: OnceLock<(ProcessId, String)> = OnceLock::new();
+    let lifelong =
+        LIFELONG.get().cloned().map_or_else(|| io::Result::Ok((ProcessId::own()?, boot()?)), Ok)?;
+    let (ProcessId { pid, started }, boot) = LIFELONG.get_or_init(|| lifelong).clone();
+    Ok(ProcessIdentity { host: host_name(), boot, pid, started })
 }
 
 pub(crate) fn host_name() -> String {
