@@ -107,6 +107,11 @@ impl RunId {
     pub fn from_entropy(bits: u64) -> Self {
         Self(format!("{:012x}", bits >> 16))
     }
+
+    /// Whether `text` could have come from [`Self::from_entropy`].
+    pub(crate) fn is_generated(text: &str) -> bool {
+        text.len() == 12 && text.bytes().all(|byte| byte.is_ascii_hexdigit())
+    }
 }
 
 impl OperationId {

@@ -16,7 +16,7 @@ pub mod liveness;
 pub mod operation;
 pub mod plan;
 pub mod ports;
-pub mod prompt;
+mod prompt;
 mod refusal;
 pub mod report;
 pub mod review;

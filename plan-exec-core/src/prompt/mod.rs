@@ -17,7 +17,7 @@ use crate::config::ConfigError;
 use crate::text::fenced;
 
 /// Where a project keeps its own templates, as `NAME.md`, from the repository's root.
-pub const DIRECTORY: &str = ".plan-exec/prompts";
+pub(crate) const DIRECTORY: &str = ".plan-exec/prompts";
 
 macro_rules! templates {
     ($($name:literal),*) => {

@@ -55,7 +55,7 @@ pub(crate) use requests::{Command, Resumption};
 pub use set::SetState;
 pub(crate) use set::{Set, Wave, marked_commits, wave_number};
 pub(crate) use shelf::Shelf;
-pub(crate) use site::{Chore, LANE_PREFIX, Permit, PlanChoice, Sieve, Site};
+pub(crate) use site::{Chore, Permit, PlanChoice, Sieve, Site, is_lane};
 pub use spending::Spending;
 pub use stage::{ReviewState, StageReview};
 pub(crate) use step::{Errand, Found, PlanFile, Survey};

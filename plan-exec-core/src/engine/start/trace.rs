@@ -11,7 +11,7 @@ use crate::engine::{Engine, Error};
 use crate::id::{BranchName, CommitId, RunId};
 use crate::plan::Plan;
 use crate::ports::{Branch, Claim, Place};
-use crate::run::{Draft, Footprints, Inheritance, LANE_PREFIX, Opening, Run, Status};
+use crate::run::{Draft, Footprints, Inheritance, Opening, Run, Status, is_lane};
 
 /// How many of the user's own commits may lie on top of ours.
 const RECENT_COMMITS: usize = 100;
@@ -44,13 +44,13 @@ impl Engine {
         let mut branches = self.repository.branches(&source.root, "").await?;
         // A run may have adopted a branch of any name, but only in a worktree of ours.
         let is_in_ours = |branch: &Branch| {
-            branch.worktree.as_ref().is_some_and(|it| it.starts_with(&self.worktrees))
+            branch
+                .worktree
+                .as_ref()
+                .is_some_and(|it| it.starts_with(&self.worktrees) && !is_lane(it))
         };
-        branches.retain(|branch| {
-            let name = branch.name.as_str();
-            name.starts_with(BRANCH_PREFIX)
-                || (is_in_ours(branch) && !name.starts_with(LANE_PREFIX))
-        });
+        branches
+            .retain(|branch| branch.name.as_str().starts_with(BRANCH_PREFIX) || is_in_ours(branch));
         branches.sort_by_key(|branch| branch.worktree.is_none());
         branches.retain(|branch| {
             let is_on_it = |run: &&Run| {
@@ -169,6 +169,10 @@ impl Engine {
         let worktree_exists = worktree.is_some();
         let place = Place { branch, worktree: worktree.unwrap_or(fresh.worktree), ..fresh };
         let claims = self.standing_claims(&place.worktree).await?;
+        for gone in self.bridge.claims(&place.worktree).await?.iter().filter(|claim| claim.ended) {
+            // This writes down a proof that perhaps no other machine could find.
+            self.bridge.wait(&gone.operation).await?;
+        }
         let operations = claims.into_iter().map(|claim| claim.operation).collect();
         let inheritance = Inheritance {
             worktree_exists,
@@ -199,7 +203,10 @@ impl Engine {
             ));
         };
         let started = self.plan_at(root, plan_commit.as_ref().unwrap_or(base), path).await?;
-        let started = started.filter(|started| started.tasks().len() == accepted.tasks().len());
+        // The base may be a commit of the user's, with a version that the run never went by.
+        let started = started.filter(|started| {
+            started.tasks().len() == accepted.tasks().len() && started.checks() == accepted.checks()
+        });
         let started = started.unwrap_or_else(|| accepted.clone());
         let started =
             users.ok().filter(|users| users.plan == started).unwrap_or_else(|| Draft::of(started));

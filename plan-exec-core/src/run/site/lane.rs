@@ -1,13 +1,22 @@
 //! The worktree of a task that runs beside others, and its joining the run's own.
 
+use camino::Utf8Path;
+
 use super::{Chore, Post, Scope, Site};
-use crate::id::{BranchName, RefName};
+use crate::id::{BranchName, RefName, RunId};
 use crate::plan::TaskNumber;
 use crate::ports::{Commit, Place};
 use crate::run::step::Context;
 use crate::run::{Book, Halt};
 
-pub(crate) const LANE_PREFIX: &str = "wip-plan-exec-";
+/// It must not look like a run's branch to a `run` that has lost the registry.
+const BRANCH_PREFIX: &str = "wip-plan-exec-";
+
+/// Whether one of our worktrees is a task's, whatever branch its agent has left it on.
+pub(crate) fn is_lane(worktree: &Utf8Path) -> bool {
+    let mut words = worktree.file_name().unwrap_or_default().split('-');
+    words.next().is_some_and(RunId::is_generated) && matches!(words.next(), Some("task" | "wave"))
+}
 
 impl Book {
     /// Holds each version of a task's change from before it was moved onto a newer tip.
@@ -37,8 +46,7 @@ impl Site {
         };
         let place = Place {
             worktree: book.worktrees.join(&name),
-            // It must not look like a run's branch to a `run` that has lost the registry.
-            branch: BranchName::new(format!("{LANE_PREFIX}{name}")),
+            branch: BranchName::new(format!("{BRANCH_PREFIX}{name}")),
             ..self.place.clone()
         };
         let tip = Commit { id: self.tip.clone(), tree: self.tree.clone(), message: String::new() };

@@ -12,7 +12,7 @@ use std::collections::{BTreeSet, VecDeque};
 use serde::{Deserialize, Serialize};
 
 pub(crate) use chore::Chore;
-pub(crate) use lane::LANE_PREFIX;
+pub(crate) use lane::is_lane;
 pub(super) use set_up::Readiness;
 use sieve::Litter;
 pub(crate) use sieve::{Scope, Sieve};

@@ -18,8 +18,6 @@ pub(super) struct Bench {
     /// What they read. Their answers are worth nothing for another commit.
     pub(super) commit: CommitId,
     seats: Vec<Seat>,
-    /// Whether each reader since the last look at the worktree is known to have left HEAD where it was.
-    pub(super) head_kept: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -27,6 +25,9 @@ pub(super) struct Seat {
     pub(super) stage: String,
     duty: Duty,
     pub(super) reader: Reader,
+    /// Whether its last reader was not seen to leave HEAD where it was, nor HEAD to be there since.
+    #[serde(default)]
+    head_in_doubt: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -40,7 +41,7 @@ enum Duty {
 
 impl Seat {
     fn new(stage: &str, duty: Duty) -> Self {
-        Self { stage: stage.to_owned(), duty, reader: Reader::new() }
+        Self { stage: stage.to_owned(), duty, reader: Reader::new(), head_in_doubt: false }
     }
 
     pub(super) fn role(&self) -> Role {
@@ -66,7 +67,7 @@ impl Seat {
 
 impl Bench {
     pub(super) fn new(commit: CommitId) -> Self {
-        Self { commit, seats: Vec::new(), head_kept: true }
+        Self { commit, seats: Vec::new() }
     }
 
     /// Seats a stage, unless it has its seats already.
@@ -102,6 +103,11 @@ impl Bench {
         self.seats.iter_mut().for_each(|seat| seat.reader.end_wait());
     }
 
+    /// Whether no reader can have moved HEAD.
+    pub(super) fn head_kept(&self) -> bool {
+        self.seats.iter().all(|seat| !seat.head_in_doubt)
+    }
+
     pub(super) fn has_verdict(&self, stage: &str) -> bool {
         let mut deciding = self.seats.iter().filter(|it| it.stage == stage && !it.is_panelist());
         deciding.any(|seat| seat.reader.answer().is_some())
@@ -116,8 +122,9 @@ impl Bench {
     pub(super) fn ended(&mut self, slot: Slot, outcome: &Outcome, cx: &mut Context<'_>) {
         let Slot::Seat(index) = slot else { return };
         let Some(seat) = self.seats.get_mut(index) else { return };
-        self.head_kept &=
-            outcome.ending == Ending::NeverStarted || outcome.head.as_ref() == Some(&self.commit);
+        if outcome.ending != Ending::NeverStarted {
+            seat.head_in_doubt = outcome.head.as_ref() != Some(&self.commit);
+        }
         let (stage, profile) = (seat.stage.clone(), seat.profile(&cx.book.config).to_owned());
         seat.reader.ended(outcome, &stage, &profile, cx);
         if seat.is_panelist() {
@@ -158,6 +165,7 @@ impl Bench {
         let judge_failed =
             self.seats.iter().any(|seat| seat.duty == Duty::Judge && has_failed(seat));
         let panel_sits_again = panelist_failed && judge_failed;
+        self.seats.iter_mut().for_each(|seat| seat.head_in_doubt = false);
         self.seats.retain(|seat| verdicts.iter().all(|(stage, _)| *stage != seat.stage));
         self.seats.retain(|seat| !panel_sits_again || seat.duty != Duty::Judge);
         let again = |seat: &Seat| has_failed(seat) && (panel_sits_again || !seat.is_panelist());

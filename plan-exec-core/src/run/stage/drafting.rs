@@ -25,7 +25,7 @@ pub(in crate::run) struct Drafting {
     draft: Option<String>,
     faults: Option<String>,
     attempts: u32,
-    patience: Patience,
+    pub(super) patience: Patience,
     step: Step,
 }
 

@@ -130,8 +130,10 @@ impl Stage {
 
     pub(super) fn waits(&self) -> Vec<&Wait> {
         let mut patiences: Vec<_> = self.change().into_iter().flat_map(Change::patiences).collect();
-        if let Self::Review(round) = self {
-            patiences.extend(round.patiences());
+        match self {
+            Self::Review(round) => patiences.extend(round.patiences()),
+            Self::Drafting(drafting) => patiences.push(&drafting.patience),
+            _ => {}
         }
         patiences.into_iter().filter_map(|patience| patience.wait.as_ref()).collect()
     }
@@ -140,8 +142,10 @@ impl Stage {
         if let Some(change) = self.change_mut() {
             change.end_waits();
         }
-        if let Self::Review(round) = self {
-            round.end_waits();
+        match self {
+            Self::Review(round) => round.end_waits(),
+            Self::Drafting(drafting) => drafting.patience.wait = None,
+            _ => {}
         }
     }
 

@@ -210,7 +210,7 @@ impl Round {
             return self.void(what, cx).map(|()| None);
         }
 
-        (self.voided, bench.head_kept) = (false, true);
+        self.voided = false;
         let (verdicts, failure) = bench.adjourn();
         self.bench = Some(bench);
         let may_fix =
@@ -302,7 +302,7 @@ impl Round {
 /// Whether HEAD moved on only after the readers were done, while the run rested.
 fn user_committed(head: &Head, bench: &Bench, site: &Site) -> bool {
     let Some(permit) = &site.permit else { return false };
-    bench.head_kept
+    bench.head_kept()
         && matches!(head.lineage, Lineage::Ahead { .. })
         && (permit.adopt_branch || head.branch.as_ref() == Some(&site.place.branch))
 }
