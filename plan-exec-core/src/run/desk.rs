@@ -97,7 +97,8 @@ impl Desk {
             Want::Survey => Some(Errand::Survey),
             Want::Stage(scope) => Some(Errand::Stage {
                 sieve: self.sieve(scope, book, shelf),
-                again: self.stage.change().is_some_and(Change::is_restaged),
+                erases: self.stage.change().is_some_and(Change::is_restaged)
+                    || (matches!(scope, Scope::Only(_)) && !self.site.untouched),
             }),
             Want::Diff { from, to } => Some(Errand::Diff {
                 from: from.clone(),

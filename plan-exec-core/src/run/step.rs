@@ -87,10 +87,11 @@ pub(crate) enum Errand {
         plan: Option<Utf8PathBuf>,
     },
     Survey,
-    /// Staging `again` wipes out the sign that a check or hook rewrote files.
     Stage {
         sieve: Sieve,
-        again: bool,
+        /// Whether it wipes out what the index shows: that a check or hook rewrote a file, or that
+        /// a new file is an agent's.
+        erases: bool,
     },
     Commit {
         tree: TreeId,
@@ -112,7 +113,7 @@ impl Errand {
             Self::Build { .. }
                 | Self::Chore(..)
                 | Self::Commit { .. }
-                | Self::Stage { again: true, .. }
+                | Self::Stage { erases: true, .. }
         )
     }
 }

@@ -120,10 +120,12 @@ impl State {
         let tree = self.git.tree_of(&commit).clone();
         let (tracked, left_out): (Vec<_>, Vec<_>) =
             disk.differences(&tree).into_iter().partition(|path| tree.get(path).is_some());
+        // A commit that lands after its run's record is gone was never accepted by anyone.
+        let is_known = self.registry.runs().any(|known| known == run);
         if let Some(path) = left_out.iter().find(|path| self.is_work(root.as_str(), path)) {
             let how = format!("the commit of task {task} leaves out {path}, which an agent wrote");
             self.broke(Promise::NothingIsLost, how);
-        } else if is_pristine && tracked.is_empty() && self.was_checked(root, &tree) {
+        } else if is_pristine && is_known && tracked.is_empty() && self.was_checked(root, &tree) {
             let name = task_name(trailer(&message, "Plan").map(Utf8Path::new), task);
             self.oracle.dossier(run).offered.push((name, commit));
             self.accept_offers(run);
