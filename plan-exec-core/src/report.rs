@@ -150,6 +150,8 @@ pub struct OperationReport {
     pub id: OperationId,
     /// What it is for.
     pub purpose: Purpose,
+    /// The worktree that it runs in.
+    pub worktree: Utf8PathBuf,
     /// When it was decided.
     pub launched_at: Timestamp,
     /// Whether it was seen to be running just now.
@@ -194,6 +196,7 @@ impl Report {
             OperationReport {
                 id: operation.tracked.id.clone(),
                 purpose: operation.purpose.clone(),
+                worktree: operation.tracked.directory.clone(),
                 launched_at: operation.launched_at,
                 running: running.is_some(),
                 activity: running.flatten(),

@@ -23,11 +23,16 @@ pub(crate) fn board(report: &Report) -> Vec<Text> {
         row(DOUBTFUL, '…', format!("Waiting out {cause}, {left} to go"), &short(&wait.reason))
     }));
     let tasks = |state| report.tasks.iter().filter(move |task| task.state == state);
-    lines.extend(tasks(TaskState::InProgress).map(|task| match task.attempts {
-        0 => row(COMMAND, '▸', title(task), ""),
-        judged => row(COMMAND, '▸', title(task), &format!("attempt {}", judged + 1)),
-    }));
-    lines.extend(report.operations.iter().map(|it| operation(it, report.checked_at)));
+    let at_work_in = |worktree| {
+        let there = report.operations.iter().filter(move |it| Some(&it.worktree) == worktree);
+        there.map(|it| operation(it, report.checked_at))
+    };
+    for task in tasks(TaskState::InProgress) {
+        let attempt = (task.attempts > 0).then(|| format!("attempt {}", task.attempts + 1));
+        lines.push(row(COMMAND, '▸', title(task), &attempt.unwrap_or_default()));
+        lines.extend(at_work_in(task.worktree.as_ref()));
+    }
+    lines.extend(at_work_in(Some(&report.worktree)));
     lines.extend(
         tasks(TaskState::Pending).take(UPCOMING_TASKS).map(|it| row(FAINT, '·', title(it), "")),
     );

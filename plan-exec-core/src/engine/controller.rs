@@ -177,13 +177,13 @@ impl Controller {
         }
         self.session = session;
         self.generation += 1;
-        if self.is_interrupted {
+        let before = self.session.run.clone();
+        if self.is_interrupted && !before.is_stopping() {
             self.interrupt();
         }
-        let before = self.session.run.clone();
         self.feed(Input::Tick);
         // Saving what has not changed would wake the other process, which would do the same.
-        self.is_saved = !self.is_interrupted && self.session.run == before;
+        self.is_saved = self.session.run == before;
         Ok(true)
     }
 

@@ -149,10 +149,16 @@ impl fmt::Display for EventKind {
             Self::Launched { purpose: purpose @ Purpose::Agent { agent, .. }, .. } => {
                 write!(f, "Starting {purpose} ({agent})")
             }
+            Self::Launched { purpose, task: Some(task), .. } => {
+                write!(f, "Starting {purpose} for task {task}")
+            }
             Self::Launched { purpose, .. } => write!(f, "Starting {purpose}"),
             Self::Ended { purpose, ending, took, usage, .. } => {
                 let took = text::duration(*took);
                 match ending {
+                    Ending::Exited(0) if matches!(purpose, Purpose::Check { .. }) => {
+                        write!(f, "After {took}, {purpose} passed")?;
+                    }
                     Ending::Exited(0) => write!(f, "After {took}, {purpose} ended")?,
                     _ => write!(f, "After {took}, {purpose} {ending}")?,
                 }
@@ -167,12 +173,11 @@ impl fmt::Display for EventKind {
             }
             Self::FixAccepted { commit } => write!(f, "The fix is accepted as {}", commit.short()),
             Self::Reviewed { stage, commit, open, closed } => {
-                write!(
-                    f,
-                    "The {stage} review of {}: {} open",
-                    commit.short(),
-                    text::count(open.len(), "finding")
-                )?;
+                write!(f, "The {stage} review of {}: ", commit.short())?;
+                match open.len() {
+                    0 => f.write_str("passed")?,
+                    open => write!(f, "{} open", text::count(open, "finding"))?,
+                }
                 if !closed.is_empty() {
                     write!(f, ", {} closed", closed.len())?;
                 }

@@ -1,6 +1,7 @@
 //! What a user can ask of a run. Any process may apply these to the record; a live controller
 //! learns of them when the record changes.
 
+use super::operations::Stop;
 use super::{Event, EventKind, Halt, ModelOverride, Permit, PlanChoice, Run, Standing, UsersCopy};
 use crate::id::Digest;
 use crate::operation::Usd;
@@ -156,6 +157,12 @@ impl Run {
         self.crew.resume(answers_lanes, plan.as_ref());
         self.main.site.allow(Permit { adopt_branch, plan, mends: 0 });
         Ok(())
+    }
+
+    /// Whether an interruption would add nothing: nothing starts, and all that runs is being stopped.
+    pub(crate) fn is_stopping(&self) -> bool {
+        !matches!(self.standing, Standing::Running | Standing::Skipping { .. })
+            && self.operations().all(|operation| operation.stop != Stop::NotWanted)
     }
 
     fn stop_all(&mut self) {

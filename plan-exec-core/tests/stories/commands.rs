@@ -156,3 +156,17 @@ fn running_a_finished_plan_again_names_the_branch_that_has_it() {
 
     assert_mentions(world.advance(MINUTE).run().warnings.concat(), first.branch.as_str());
 }
+
+#[test]
+fn an_interrupted_controller_and_a_cancel_do_not_wake_each_other_for_ever() {
+    let mut world = world();
+    let controller = world.once(FIRST, slow()).start();
+    world
+        .until(FIRST)
+        .glitch(Call::Stop, Glitch::Fail)
+        .interrupt(&controller)
+        .advance(A_SECOND / 10);
+
+    let cancelled = world.call(async |engine, run| engine.cancel(&run, false).await);
+    assert_eq!(cancelled.unwrap().status(), Status::Cancelled);
+}

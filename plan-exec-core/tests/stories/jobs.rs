@@ -110,3 +110,13 @@ fn a_worktree_whose_work_cannot_be_set_aside_stays_and_is_not_used_again() {
     assert_eq!(world.file(first.join("src/mine.txt")).unwrap(), "mine");
     assert_ne!(report.tasks.remove(0).worktree.unwrap(), first);
 }
+
+#[test]
+fn without_the_registry_a_lane_on_a_branch_of_its_own_is_not_taken_for_the_run() {
+    let mut world = side_by_side();
+    let lost = world.once(FIRST, act().switch("a-side-branch").work()).run();
+    let report = world.suffer(Mishap::DeleteRegistry).run();
+
+    assert_eq!((report.status, report.branch), (Status::Completed, lost.branch));
+    assert_eq!(world.launches(SECOND), 1);
+}

@@ -285,3 +285,18 @@ fn neither_a_task_nor_a_review_in_motion_can_be_waived() {
     world.start();
     assert!(matches!(skip(world.until(CRITICAL)), Err(Error::Refused(Refusal::NotAtRest { .. }))));
 }
+
+#[test]
+fn a_commit_of_the_users_stays_although_a_reader_before_it_was_lost() {
+    let mut world = world();
+    world.once(CRITICAL, slow()).once(CRITICAL, act().wait(MINUTE).work()).start();
+    world
+        .until(CRITICAL)
+        .suffer(Mishap::DeleteOperationDirectories)
+        .advance(10 * MINUTE + A_SECOND);
+    world.call(async |engine, run| engine.pause(&run, None).await).unwrap();
+    world.advance(HOUR).user_in_worktree(act().write("mine.txt", "mine").commit());
+
+    let report = world.follow();
+    assert_eq!(world.file_at(&report.branch, "mine.txt").unwrap(), "mine");
+}

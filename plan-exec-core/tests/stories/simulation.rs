@@ -24,11 +24,14 @@ batches! {
     the_fourth_batch_of_seeds_keeps_every_promise: 1500..2000;
 }
 
-/// Each finds a fault too rare for the batches: the user edits the plan while it is being archived,
-/// commits on another branch during a review, or loses the registry before the plan's commit.
+/// These are too rare for the batches. A seed keeps its story only while the engine's calls stay the same.
 #[test]
 fn the_seeds_of_rare_races_keep_every_promise() {
-    for seed in [29_073, 45_822, 35_557, 41_304, 22_158] {
+    let the_user_meddles_with_an_archive_or_a_review = [29_073, 45_822, 35_557, 41_304, 217_716];
+    let the_registry_is_lost = [22_158, 258_594, 261_510, 685_451];
+    let a_crash_follows_an_adoption = [767_168];
+    let seeds = the_user_meddles_with_an_archive_or_a_review.into_iter();
+    for seed in seeds.chain(the_registry_is_lost).chain(a_crash_follows_an_adoption) {
         simulate(seed).unwrap();
     }
 }
