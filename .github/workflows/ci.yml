@@ -50,3 +50,13 @@ jobs:
         with:
           tool: cargo-deny@0.19.0
       - run: .ci/deny
+
+  package:
+    runs-on: ubuntu-latest
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          fetch-depth: 0
+      - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal
+      - run: .ci/package

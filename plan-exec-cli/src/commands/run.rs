@@ -10,7 +10,6 @@ use plan_exec_core::plan::{self, Imported, Plan};
 use plan_exec_core::{Refusal, run};
 
 use super::resume::{Answers, PlanFlags};
-use crate::console::Text;
 use crate::context::Context;
 use crate::drive::Order;
 use crate::exit::{Exit, Failure, Result};
@@ -88,8 +87,10 @@ impl Run {
         };
         let config = settings.staffed(Role::Worker, plan.as_ref())?;
         if self.qa && !self.yes {
-            let of_set = || Text::of(format!("Every open task of the waves in {path}"));
-            context.console.note(&plan.as_ref().map_or_else(of_set, view::outline));
+            context.console.note(&match &plan {
+                Some(plan) => view::outline(plan),
+                None => view::waves(&context.engine.read_waves(&path).await?),
+            });
             if !self.may_ask() {
                 return Err(Failure::refused("--qa asks before it starts; pass --yes to agree"));
             }

@@ -10,6 +10,7 @@ mod run;
 mod tests;
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 use std::fmt::Display;
 
 use camino::Utf8Path;
@@ -55,6 +56,15 @@ pub(crate) fn outline(plan: &Plan) -> Text {
         };
         text.push(PLAIN, format!("{:>4}. {}", task.number, short(&task.title)));
         text.line(FAINT, format!("  ({standing})"));
+    }
+    text
+}
+
+/// The tasks of a set.
+pub(crate) fn waves(waves: &BTreeMap<u32, Plan>) -> Text {
+    let mut text = Text::default();
+    for (number, plan) in waves {
+        text.line(PLAIN, format!("Wave {number}")).append(outline(plan));
     }
     text
 }

@@ -69,6 +69,11 @@ fn gap_work_on_a_merged_set_is_still_to_be_merged() {
 }
 
 #[test]
+fn qa_shows_each_wave_before_it_asks() {
+    run_set(&set_of(&[1, 2]), "--qa").exits(2).says("Wave 2").says("pass --yes");
+}
+
+#[test]
 fn waves_are_ordered_by_number_and_imported_as_needed() {
     let project = set_of(&[1; 9]);
     project.add_wave(10, "# Last wave\n\n## Task 1: Finish\n\nThere is no box here.\n");

@@ -2,13 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use camino::Utf8PathBuf;
+use camino::{Utf8Path, Utf8PathBuf};
 
 use super::trace::ALL_COMMITS;
 use super::{Located, Start};
 use crate::Refusal;
 use crate::engine::{Engine, Error};
 use crate::id::CommitId;
+use crate::plan::Plan;
 use crate::run::{Draft, Opening, Run, Set, marked_commits, wave_number};
 
 const MAX_MARKER_BYTES: usize = 256 * 1024;
@@ -45,6 +46,17 @@ impl Located {
 }
 
 impl Engine {
+    /// The waves of the set in `directory` by their numbers, as a run would read them. One that cannot
+    /// be read is left out: a run refuses it, unless it is done.
+    pub async fn read_waves(&self, directory: &Utf8Path) -> Result<BTreeMap<u32, Plan>, Error> {
+        let (located, mut waves) = (self.locate_plan(directory).await?, BTreeMap::new());
+        for (number, path) in located.waves()? {
+            let draft = self.read_draft(&located.source.root.join(path), true).await;
+            waves.extend(draft.map(|draft| (number, draft.plan)));
+        }
+        Ok(waves)
+    }
+
     /// A run of the set from `base`, or from `tip` if it carries on a branch. Also returns whether every
     /// wave that is still to run is committed there.
     pub(super) async fn open_set(
