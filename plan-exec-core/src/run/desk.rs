@@ -173,6 +173,8 @@ impl Desk {
             );
         }
         let is_dispensable = match cx.site.post {
+            // Giving up the move would undo commits of the user's that the guards have yet to see.
+            Post::Main if matches!(stage, Stage::Archive(_)) && cx.site.permit.is_some() => false,
             Post::Main => stage.is_closing() && cx.site.readiness == Readiness::Ready,
             Post::Lane { .. } => false,
             Post::Leaving => true,

@@ -27,7 +27,8 @@ batches! {
 /// These are too rare for the batches. A seed keeps its story only while the engine's calls stay the same.
 #[test]
 fn the_seeds_of_rare_races_keep_every_promise() {
-    let the_user_meddles_with_an_archive_or_a_review = [29_073, 45_822, 35_557, 41_304, 217_716];
+    let the_user_meddles_with_an_archive_or_a_review =
+        [29_073, 45_822, 35_557, 41_304, 217_716, 581_983];
     let the_registry_is_lost = [22_158, 258_594, 261_510, 685_451];
     let a_crash_follows_an_adoption = [767_168];
     let seeds = the_user_meddles_with_an_archive_or_a_review.into_iter();
