@@ -9,7 +9,7 @@ use plan_exec_core::text::printable;
 fuzz_target!(|reply: &str| {
     let findings = read_verdict(reply);
     if findings.as_ref().is_ok_and(Vec::is_empty) {
-        let said = reply.replace('\\', "").to_ascii_uppercase();
+        let said = printable(reply).replace('\\', "").to_ascii_uppercase();
         assert!(said.contains("NO_FINDINGS"), "a reply is clean without saying so");
     }
 

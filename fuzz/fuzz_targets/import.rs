@@ -20,6 +20,10 @@ fuzz_target!(|text: &str| {
     assert_eq!(changes.is_empty(), plan.source() == text, "{changes:?}");
     assert!(changes.iter().all(|change| !change.what.contains(char::is_control)), "{changes:?}");
     if let Err(before) = Plan::parse(text) {
+        // What a fence inside a fence holds is an example, and lengthening the outer one says so.
+        if changes.iter().any(|change| change.what.starts_with("lengthened")) {
+            return;
+        }
         for checked in [false, true] {
             let had = boxes(before.tasks(), before.outside(), checked);
             assert!(boxes(plan.tasks(), plan.outside(), checked) >= had, "{}", plan.source());

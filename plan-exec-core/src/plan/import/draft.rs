@@ -67,8 +67,9 @@ impl Revision {
         self.replacements.insert(line.number, text);
     }
 
+    /// `what` may quote the plan.
     pub(super) fn report(&mut self, line: usize, what: impl Into<String>) {
-        self.changes.push(ImportChange { line, what: what.into() });
+        self.changes.push(ImportChange { line, what: crate::text::one_line(&what.into(), 200) });
     }
 
     /// The revised `text`, and the old number of each of its lines.

@@ -130,3 +130,9 @@ fn line_endings_and_a_byte_order_mark_are_kept() {
         assert_eq!(imported(&saved(source)).plan.source(), saved(plain.source()));
     }
 }
+
+#[test]
+fn a_change_that_quotes_a_heading_is_one_plain_line() {
+    let changes = imported("## Task \t2: A\n- [ ] a\n").changes;
+    assert_eq!(changes[0].what, "renumbered Task 2 as task 1");
+}
