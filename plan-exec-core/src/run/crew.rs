@@ -54,6 +54,13 @@ impl Crew {
         self.0.iter().map(|lane| (At::Lane(lane.task), &lane.desk))
     }
 
+    /// Errands are run one at a time, and a new lane's come first, so that its agent works while the
+    /// others join.
+    pub(super) fn desks_by_urgency(&self) -> impl Iterator<Item = (At, &Desk)> {
+        let is_new = |(_, desk): &(At, &Desk)| desk.site.untouched;
+        self.desks().filter(is_new).chain(self.desks().filter(move |desk| !is_new(desk)))
+    }
+
     pub(super) fn desks_mut(&mut self) -> impl Iterator<Item = &mut Desk> {
         self.0.iter_mut().map(|lane| &mut lane.desk)
     }

@@ -64,7 +64,8 @@ pub(crate) struct Output {
 impl Run {
     pub(crate) fn needs(&self, now: Timestamp, shelf: &Shelf) -> Vec<Need> {
         let (mut needs, mut first_errand) = (Vec::new(), None);
-        for (at, desk) in self.desks().filter(|_| self.finished_at().is_none()) {
+        let desks = [(At::Main, &self.main)].into_iter().chain(self.crew.desks_by_urgency());
+        for (at, desk) in desks.filter(|_| self.finished_at().is_none()) {
             for operation in desk.operations.in_flight() {
                 let State::Watched { errors } = operation.state else { continue };
                 let tracked = &operation.tracked;

@@ -4,7 +4,7 @@ use std::num::NonZeroUsize;
 
 use plan_exec_core::engine::{PlanAnswer, Resume};
 use plan_exec_core::liveness::Situation;
-use plan_exec_core::run::{Status, TaskState};
+use plan_exec_core::run::{EventKind, Purpose, Status, TaskState};
 use plan_exec_core::testing::{Call, Glitch, Mishap};
 
 use super::*;
@@ -28,6 +28,27 @@ fn independent_tasks_overlap_and_join_in_the_order_in_which_they_finish() {
     assert_eq!(report.status, Status::Completed);
     assert_eq!(world.log(&report.branch)[2..5], ["Check it", "Store the hash", "Log out"]);
     assert_eq!((world.file(lane.join("README.md")), report.kept.len()), (None, 0));
+}
+
+#[test]
+fn a_free_place_is_filled_before_the_next_task_joins() {
+    // With no check or hook to wait for, a join leaves no gap for other errands.
+    let task = |number| format!("### Task {number}: Work\nDepends on: none\n- [ ] Do it\n");
+    let mut world = World::new(&[1, 2, 3].map(task).concat())
+        .without_hooks()
+        .with(|config| config.jobs = NonZeroUsize::new(2).unwrap());
+    world.always(WORKERS, slow()).start();
+    // Both workers end with no controller, so the next one finds two tasks ready to join.
+    world.until(SECOND).suffer(Mishap::Crash).advance(60 * MINUTE).follow();
+
+    let milestones = world.events().into_iter().filter_map(|event| match event.kind {
+        EventKind::Launched { purpose: Purpose::Agent { role: Role::Worker, .. }, .. } => {
+            Some("launch")
+        }
+        EventKind::TaskAccepted { .. } => Some("join"),
+        _ => None,
+    });
+    assert_eq!(Vec::from_iter(milestones), ["launch", "launch", "join", "launch", "join", "join"]);
 }
 
 #[test]
