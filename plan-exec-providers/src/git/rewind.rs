@@ -143,12 +143,11 @@ impl Rewind<'_> {
         let [at_head, goal] = known;
         let is_news = |path: &&RawPath| {
             let now = on_disk.get(path);
-            match &kept {
-                None => now != at_head.get(path),
-                // An earlier try may have been cut short. What it kept, removed or put back is no
-                // news, so the ref goes on showing the whole change.
-                Some(kept) => ![kept.get(path), None, goal.get(path)].contains(&now),
-            }
+            // An earlier try may have been cut short. What it kept, removed or put back is no news,
+            // so the ref goes on showing the whole change.
+            let is_from_a_try =
+                |kept: &Entries| [kept.get(path), None, goal.get(path)].contains(&now);
+            now != at_head.get(path) && !kept.as_ref().is_some_and(is_from_a_try)
         };
         let only_staged = held.iter().copied().filter(|path| {
             let differs =

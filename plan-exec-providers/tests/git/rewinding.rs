@@ -62,6 +62,16 @@ fn a_second_change_joins_the_first_under_the_ref() {
 }
 
 #[test]
+fn a_clean_worktree_adds_no_snapshot_to_the_ref() {
+    let sandbox = Sandbox::built();
+    for text in ["earlier", "later"] {
+        sandbox.in_worktree(&format!("echo {text} >a; git commit -qam {text}"));
+        sandbox.set_aside(&[]).unwrap();
+    }
+    assert_eq!(kept_subjects(&sandbox), ["Join what was set aside", "earlier", "later"]);
+}
+
+#[test]
 fn a_version_that_only_the_index_has_is_kept_too() {
     let sandbox = Sandbox::built();
     sandbox.in_worktree("echo staged >a; git add a; echo later >a");
