@@ -114,7 +114,7 @@ impl Worktree {
         Ok(Vec::new())
     }
 
-    fn unfinished(&self) -> Result<Option<&'static str>> {
+    pub(super) fn unfinished(&self) -> Result<Option<&'static str>> {
         let git_dir = &self.layout.git_dir;
         let has = |name| git_dir.join(name).exists();
         Ok(if has("rebase-merge") || has("rebase-apply") {

@@ -206,6 +206,9 @@ impl Rewind<'_> {
 
     /// `--quit` moves nothing, and puts changes that git had stashed for the time into the stash.
     fn quit_unfinished(&self) -> Result<()> {
+        if self.worktree.unfinished()?.is_none() {
+            return Ok(());
+        }
         let quit = |verb| self.turn.command(&self.worktree.root)?.args([verb, "--quit"]).run();
         let has = |name| self.worktree.layout.git_dir.join(name).exists();
         if has("rebase-apply/applying") {
