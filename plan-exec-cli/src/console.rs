@@ -9,6 +9,8 @@ use std::fmt::Display;
 use std::io::{self, IsTerminal, Write};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
+use anstream::stream::RawStream;
+use anstream::{AutoStream, ColorChoice};
 use anstyle::{AnsiColor, Style};
 use plan_exec_core::text::printable;
 use serde::Serialize;
@@ -71,12 +73,15 @@ impl Text {
         fitted
     }
 
-    #[cfg(test)]
     pub(crate) fn plain(&self) -> String {
-        anstream::adapter::strip_str(&self.render()).to_string()
+        self.0.iter().map(|(_, words)| printable(words)).collect()
     }
 
-    fn render(&self) -> String {
+    /// With its styles, if `stream` takes colour.
+    fn render_for(&self, stream: &impl RawStream) -> String {
+        if AutoStream::choice(stream) == ColorChoice::Never {
+            return self.plain();
+        }
         let spans = self.0.iter();
         spans.map(|(style, words)| format!("{style}{}{style:#}", printable(words))).collect()
     }
@@ -105,7 +110,7 @@ impl Console {
         let _screen = self.without_board();
         let printed = match self.json {
             true => json_line(value).and_then(|line| io::stdout().write_all(line.as_bytes())),
-            false => anstream::stdout().write_all(text().render().as_bytes()),
+            false => io::stdout().write_all(text().render_for(&io::stdout()).as_bytes()),
         };
         self.note_loss(printed);
     }
@@ -126,7 +131,7 @@ impl Console {
     pub(crate) fn note(&self, text: &Text) {
         let _screen = self.without_board();
         // There is nowhere left to report that this failed.
-        let _ = anstream::stderr().write_all(text.render().as_bytes());
+        let _ = io::stderr().write_all(text.render_for(&io::stderr()).as_bytes());
     }
 
     /// Whether someone watches standard error on a terminal that can redraw.
@@ -142,17 +147,17 @@ impl Console {
     pub(crate) fn board(&self, lines: &[Text]) {
         let Ok(window) = rustix::termios::tcgetwinsize(io::stderr()) else { return };
         let (rows, columns) = (usize::from(window.ws_row / 2), usize::from(window.ws_col));
-        let mut drawing =
-            anstream::AutoStream::new(Vec::new(), anstream::AutoStream::choice(&io::stderr()));
         let lines = &lines[..lines.len().min(rows)];
+        let mut drawing = Text::default();
         for line in lines {
-            let _ = write!(drawing, "\n{}", line.fitted(columns.saturating_sub(1)).render());
+            drawing.push(PLAIN, '\n').append(line.fitted(columns.saturating_sub(1)));
         }
+        let drawing = drawing.render_for(&io::stderr());
         let back =
             if lines.is_empty() { String::new() } else { format!("\r\x1b[{}A", lines.len()) };
         let mut is_shown = self.board.lock().unwrap_or_else(PoisonError::into_inner);
         let _ =
-            io::stderr().write_all(&[ERASE_BELOW, &drawing.into_inner(), back.as_bytes()].concat());
+            io::stderr().write_all(&[ERASE_BELOW, drawing.as_bytes(), back.as_bytes()].concat());
         *is_shown = !lines.is_empty();
     }
 

@@ -32,13 +32,15 @@ impl Status {
 
 pub(super) async fn overview(context: &Context, all: bool) -> Result<Overview> {
     let listing = context.engine.list().await?;
-    let mut runs = Vec::new();
-    for run in &listing.runs {
-        runs.push(context.engine.report(run).await?);
+    let (mut runs, mut hidden) = (Vec::new(), 0);
+    for run in listing.runs {
+        match context.engine.report(&run).await? {
+            report if report.is_old_news() && !all => hidden += 1,
+            report => runs.push(report),
+        }
     }
-    runs.retain(|report| all || !report.is_old_news());
     Ok(Overview {
-        hidden: listing.runs.len() - runs.len(),
+        hidden,
         runs,
         unreadable: listing.unreadable.iter().map(Unreadable::from).collect(),
         problems: problems(context).await,

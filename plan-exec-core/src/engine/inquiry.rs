@@ -79,7 +79,7 @@ impl Engine {
                 }
             }
         }
-        listing.runs.sort_by_key(Run::created_at);
+        listing.runs.sort_by_cached_key(Run::created_at);
         Ok(listing)
     }
 
