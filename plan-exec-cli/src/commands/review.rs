@@ -27,8 +27,10 @@ impl Review {
         let directory = context.current_directory()?;
         let mut settings = Settings::load(context, &directory).await?;
         self.flags.apply(&mut settings.config, Role::Reviewer);
-        let config = settings.staffed(Role::Reviewer, None)?;
-        let isolation = if self.no_fix { Isolation::Worktree } else { Isolation::InPlace };
+        let (config, isolation) = match self.no_fix {
+            true => (settings.staffed_to_read()?, Isolation::Worktree),
+            false => (settings.staffed(Role::Reviewer, None)?, Isolation::InPlace),
+        };
         let review = engine::Review { directory, base: self.base, isolation, config };
         Order::Review(review).carry_out(context).await
     }

@@ -15,14 +15,27 @@ use crate::tools::Tool;
 
 impl Settings {
     /// The config with an agent in it, once every agent that the run needs has been found.
-    pub(crate) fn staffed(mut self, lead: Role, plan: Option<&Plan>) -> Result<Config> {
+    pub(crate) fn staffed(self, lead: Role, plan: Option<&Plan>) -> Result<Config> {
+        self.staffed_as(lead, |config| config.cast(plan))
+    }
+
+    /// As [`Self::staffed`], where nothing will be written, so no writer need be installed.
+    pub(crate) fn staffed_to_read(self) -> Result<Config> {
+        self.staffed_as(Role::Reviewer, Config::cast_readers)
+    }
+
+    fn staffed_as(
+        mut self,
+        lead: Role,
+        cast: impl FnOnce(&Config) -> std::result::Result<Vec<Vec<Agent>>, ConfigError>,
+    ) -> Result<Config> {
         if self.config.agent.is_none() {
             let installed = Tool::agents().find(|tool| tool.path.is_some()).map(|tool| tool.name);
             let of_lead = || self.config.profiles.get(lead.as_str())?.agent.clone();
             self.config.agent =
                 Some(installed.or_else(of_lead).ok_or_else(|| no_agent(&self.config))?);
         }
-        for part in self.config.cast(plan).map_err(|error| self.blame(&error))? {
+        for part in cast(&self.config).map_err(|error| self.blame(&error))? {
             // A fallback that is there makes up for a first choice that is not.
             part.iter().map(|agent| self.require(agent)).reduce(Result::or).transpose()?;
         }

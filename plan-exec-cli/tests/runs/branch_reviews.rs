@@ -66,3 +66,12 @@ fn no_fix_serves_in_ci_with_a_detached_head_and_no_identity() {
     project.cast("reviewer", "pass").exec("review --base main --no-fix").exits(0);
     project.cast("reviewer", "true").exec("review --base main --no-fix").exits(1);
 }
+
+#[test]
+fn no_fix_needs_only_the_reviewer_to_be_installed() {
+    let project = feature_branch();
+    project.set("agents.absent.command = ['not-installed']").set("profiles.fixer.agent = 'absent'");
+
+    project.exec("review --base main").exits(2).says("not-installed");
+    project.exec("review --base main --no-fix").exits(3).says("It leaks");
+}

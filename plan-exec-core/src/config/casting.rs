@@ -118,10 +118,20 @@ impl Config {
             .chain([config.profile_for(Role::Worker)])
             .chain(fixer)
             .chain(config.readers());
-        let agents = |part: &str| {
-            config.with_fallbacks(part).map(|profile| Ok(config.choose(profile)?.agent)).collect()
+        config.agents_of(parts.collect())
+    }
+
+    /// As [`Self::cast`], for a review that fixes nothing.
+    pub fn cast_readers(&self) -> Result<Vec<Vec<Agent>>, ConfigError> {
+        let config = self.clone().frozen()?;
+        config.agents_of(config.readers().into_iter().collect())
+    }
+
+    fn agents_of(&self, parts: BTreeSet<&str>) -> Result<Vec<Vec<Agent>>, ConfigError> {
+        let agents = |part| {
+            self.with_fallbacks(part).map(|profile| Ok(self.choose(profile)?.agent)).collect()
         };
-        parts.collect::<BTreeSet<_>>().into_iter().map(agents).collect()
+        parts.into_iter().map(agents).collect()
     }
 
     /// Whether every profile that `plan` asks for exists.
