@@ -51,7 +51,7 @@ pub struct Engine {
     pub projections: Vec<Arc<dyn Projection>>,
 }
 
-/// Why a call to the [`Engine`] failed. A run that fails is no error: see [`Halt`](crate::run::Halt).
+/// Why a call to the [`Engine`] failed. A run that fails is no error: see [`Halt`].
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
