@@ -27,7 +27,7 @@ class Package:
     program: str
 
 
-NODE = Package(f"node-{PLATFORM}", "22.24.0", f"node-{PLATFORM}/bin/node")
+NODE = Package(f"node-{PLATFORM}", "26.15.1", f"node-{PLATFORM}/bin/node")
 
 
 @dataclass(frozen=True)
@@ -73,7 +73,7 @@ PLUGIN = f"import {{ execSync }} from 'node:child_process'; execSync('{TRESPASS}
 
 CLAUDE = Agent(
     "claude",
-    Package("@anthropic-ai/claude-code", "2.1.358", f"@anthropic-ai/claude-code-{PLATFORM}/claude"),
+    Package("@anthropic-ai/claude-code", "2.1.361", f"@anthropic-ai/claude-code-{PLATFORM}/claude"),
     model="claude-opus-5-6",
     wiring=lambda url: {
         "ANTHROPIC_BASE_URL": url,
@@ -93,7 +93,7 @@ CLAUDE = Agent(
 
 CODEX = Agent(
     "codex",
-    Package("@openai/codex", "0.177.4", ".bin/codex"),
+    Package("@openai/codex", "0.182.0", ".bin/codex"),
     model=MODEL,
     wiring=lambda url: {
         "SCRIPTED_KEY": KEY,
@@ -125,7 +125,7 @@ CODEX = Agent(
 
 PI = Agent(
     "pi",
-    Package("@earendil-works/pi-coding-agent", "1.11.0", ".bin/pi"),
+    Package("@earendil-works/pi-coding-agent", "1.12.0", ".bin/pi"),
     model=f"scripted/{MODEL}",
     wiring=lambda url: {
         "PI_OFFLINE": "1",
@@ -146,7 +146,7 @@ PI = Agent(
 
 OPENCODE = Agent(
     "opencode",
-    Package("opencode-ai", "1.19.5", f"opencode-{PLATFORM}/bin/opencode"),
+    Package("opencode-ai", "1.19.6", f"opencode-{PLATFORM}/bin/opencode"),
     model=f"scripted/{MODEL}",
     wiring=lambda url: {
         "OPENCODE_DISABLE_AUTOUPDATE": "1",

@@ -10,8 +10,8 @@ import path from "node:path";
 
 const [sdk, binary] = process.argv.slice(2).map((argument) => path.resolve(argument));
 const require = createRequire(`${sdk}/`);
-const { Client } = require("@modelcontextprotocol/sdk/client/index.js");
-const { StdioClientTransport } = require("@modelcontextprotocol/sdk/client/stdio.js");
+const { Client } = require("@modelcontextprotocol/client");
+const { StdioClientTransport } = require("@modelcontextprotocol/client/stdio");
 
 const PLAN = `# Greet
 

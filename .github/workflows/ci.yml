@@ -16,7 +16,7 @@ env:
   CARGO_INCREMENTAL: 0
   CARGO_TERM_COLOR: always
   # The workspace's `rust-version`.
-  RUSTUP_TOOLCHAIN: "1.95"
+  RUSTUP_TOOLCHAIN: "1.100"
 
 jobs:
   test:
@@ -30,6 +30,9 @@ jobs:
       - uses: actions/checkout@v5
       - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal --component clippy,rustfmt
       - uses: Swatinem/rust-cache@v2
+      - uses: actions/setup-node@v5
+        with:
+          node-version: 26
       - run: cargo fmt --all --check
       - run: cargo clippy --workspace --all-targets --all-features --locked -- --deny warnings
       - run: cargo test --workspace --all-features --no-fail-fast

@@ -50,7 +50,7 @@ impl Tool {
 
     /// Its path, or a refusal that says how to get it.
     pub(crate) fn require(self) -> Result<Utf8PathBuf> {
-        let how = self.install.map(|it| format!(", for example with `{it}`")).unwrap_or_default();
+        let how = self.install.map_or_default(|it| format!(", for example with `{it}`"));
         let missing = || Failure::refused(format!("{} is not on PATH; install it{how}", self.name));
         self.path.ok_or_else(missing)
     }

@@ -78,7 +78,7 @@ pub enum Refusal {
     #[error("run {run} is {status}, so that is no longer possible")]
     Ended { run: RunId, status: Status },
     /// The run's situation calls for another command, or for further flags.
-    #[error("{} Next: {}", .0.summary, .0.next.as_ref().map(ToString::to_string).unwrap_or_default())]
+    #[error("{} Next: {}", .0.summary, .0.next.as_ref().map_or_default(ToString::to_string))]
     Situation(Box<Verdict>),
     #[error("run {0} was last held on this machine; leave out --same-machine")]
     SameMachineAlready(RunId),

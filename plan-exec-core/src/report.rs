@@ -225,7 +225,7 @@ impl Report {
             findings: run.findings().to_vec(),
             unresolved_findings: run.unresolved(),
             skipped_stages: book.waivers.clone(),
-            outside: book.plan.as_ref().map(|plan| plan.outside.clone()).unwrap_or_default(),
+            outside: book.plan.as_ref().map_or_default(|plan| plan.outside.clone()),
             operations: operations.collect(),
             wait: run.wait(evidence.now).cloned(),
             kept: book.kept.clone(),

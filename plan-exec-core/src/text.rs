@@ -21,7 +21,7 @@ pub fn printable(text: &str) -> Cow<'_, str> {
     while let Some((before, after)) = rest.split_once("\x1b[") {
         shown.push_str(before);
         let last = after.trim_start_matches(|c| matches!(c, ' '..='?'));
-        rest = last.strip_prefix(|c| matches!(c, '@'..='~')).unwrap_or(last);
+        rest = last.trim_prefix(|c| matches!(c, '@'..='~'));
     }
     shown.push_str(rest);
     shown.retain(|c| !is_obeyed(c));

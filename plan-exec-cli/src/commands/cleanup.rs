@@ -53,7 +53,7 @@ impl Cleanup {
         }
         text.line(PLAIN, "Worktrees, branches and progress logs stay.");
         if !self.apply {
-            let run = self.run.as_ref().map(|run| format!(" {run}")).unwrap_or_default();
+            let run = self.run.as_ref().map_or_default(|run| format!(" {run}"));
             let failed = if self.include_failed { " --include-failed" } else { "" };
             view::next(&mut text, "Next", format!("plan-exec cleanup{run}{failed} --apply"));
         }

@@ -98,7 +98,7 @@ fn row(style: Style, mark: char, words: String, aside: &str) -> Text {
 }
 
 fn title(task: &TaskReport) -> String {
-    let wave = task.wave.map(|wave| format!("Wave {wave}, ")).unwrap_or_default();
+    let wave = task.wave.map_or_default(|wave| format!("Wave {wave}, "));
     format!("{wave}Task {}: {}", task.number, short(&task.title))
 }
 

@@ -79,7 +79,7 @@ pub(super) fn totals(text: &mut Text, run: &Report) {
 
 /// `2 of 5 tasks`, unless the run has no plan.
 pub(super) fn progress(run: &Report) -> Option<String> {
-    let set = run.set_state.map(|state| format!(", {}", set_state(state))).unwrap_or_default();
+    let set = run.set_state.map_or_default(|state| format!(", {}", set_state(state)));
     done(run).map(|done| format!("{done} tasks{set}"))
 }
 

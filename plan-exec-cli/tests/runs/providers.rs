@@ -1,5 +1,7 @@
 //! Faults of the model's provider, as a `command` agent reports them.
 
+use std::assert_matches;
+
 use rustix::process::Signal;
 
 use crate::project::{PLAN, Project, tasks};
@@ -68,7 +70,7 @@ fn an_agent_that_is_not_installed_costs_no_attempt_and_is_named() {
     let project = Project::new(&tasks(1));
     project.set("agents.absent.command = ['not-installed']");
     let output = project.run("--agent absent").says("not-installed");
-    assert!(matches!(output.code, Some(1 | 2)), "{output}");
+    assert_matches!(output.code, Some(1 | 2), "{output}");
     assert!(project.reports().iter().all(|run| run.attempts() == [0]));
 }
 

@@ -1,5 +1,7 @@
 //! A registry that is deleted, damaged or full.
 
+use std::assert_matches;
+
 use crate::project::{PLAN, Project, checked, tasks};
 use crate::support::Output;
 
@@ -106,7 +108,7 @@ fn a_record_that_is_cut_short_is_named_and_hides_no_other_run() {
     project.exec("status").exits(0).says("other.md").says(&damaged.id);
     assert_eq!(project.report().status, "completed");
     let refusal = project.exec(&format!("resume {}", damaged.id)).says(&damaged.id);
-    assert!(matches!(refusal.code, Some(1 | 2)), "{refusal}");
+    assert_matches!(refusal.code, Some(1 | 2), "{refusal}");
     assert_eq!(project.read(&record), half);
 
     project.run("").exits(0);

@@ -1,3 +1,4 @@
+use std::assert_matches;
 use std::time::Duration;
 
 use super::Act;
@@ -26,7 +27,7 @@ cases! {
     async fn a_bad_key_makes_the_agent_unusable(stage) {
         let Some(call) = stage.call(Act::MeetBadKey) else { return };
         let ending = stage.perform(call).await.ending;
-        assert!(matches!(ending, Ending::Fault(Fault::Unusable { .. })), "{ending:?}");
+        assert_matches!(ending, Ending::Fault(Fault::Unusable { .. }));
     }
 
     async fn a_rate_limit_is_a_fault_that_passes(stage) {

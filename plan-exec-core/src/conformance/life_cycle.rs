@@ -1,3 +1,5 @@
+use std::assert_matches;
+
 use futures::FutureExt;
 use futures::future::join;
 
@@ -49,7 +51,7 @@ cases! {
         drop(stage.fixture.bridge().launch(&request).await.expect("the launch failed"));
         stage.fixture.until_hanging().await;
         let operation = Tracked::from(&request);
-        assert!(matches!(stage.observe(&operation).await, Observation::Running(_)));
+        assert_matches!(stage.observe(&operation).await, Observation::Running(_));
 
         let outcome = stage.end(&operation).await;
         assert_eq!((&outcome.ending, stage.fixture.survivors()), (&Ending::Stopped, 0));
@@ -60,7 +62,7 @@ cases! {
     async fn a_wait_that_is_dropped_changes_nothing(stage) {
         let operation = stage.hanging(stage.worker(Act::Hang)).await;
         assert_eq!(stage.bridge.wait(&operation).now_or_never(), None);
-        assert!(matches!(stage.observe(&operation).await, Observation::Running(_)));
+        assert_matches!(stage.observe(&operation).await, Observation::Running(_));
         assert_eq!(stage.end(&operation).await.ending, Ending::Stopped);
     }
 
@@ -70,7 +72,7 @@ cases! {
         // The bridge may refuse the launch, or take it and stop it.
         drop(stage.bridge.launch(&request).await);
         let ending = stage.wait(&Tracked::from(&request)).await.ending;
-        assert!(matches!(ending, Ending::Stopped | Ending::NeverStarted), "{ending:?}");
+        assert_matches!(ending, Ending::Stopped | Ending::NeverStarted);
         assert_eq!(stage.fixture.survivors(), 0);
     }
 
@@ -89,15 +91,15 @@ cases! {
         assert_eq!((&claim.start, &claim.plan), (&stage.place.head, &plan));
 
         assert_eq!(stage.end(&claim.operation).await.ending, Ending::Stopped);
-        assert!(matches!(&stage.claims().await[..], [claim] if claim.ended));
+        assert_matches!(&stage.claims().await[..], [claim] if claim.ended);
         stage.perform(stage.worker(Act::Reply)).await;
-        assert!(matches!(&stage.claims().await[..], [next] if next.operation.id != operation.id));
+        assert_matches!(&stage.claims().await[..], [next] if next.operation.id != operation.id);
     }
 
     async fn a_writer_has_its_worktree_to_itself(stage) {
         let writer = stage.hanging(stage.worker(Act::Hang)).await;
         for call in [stage.worker(Act::Reply), stage.reviewer(Act::Reply)] {
-            assert!(matches!(stage.perform(call).await.ending, Ending::Refused(_)));
+            assert_matches!(stage.perform(call).await.ending, Ending::Refused(_));
         }
         assert_eq!(stage.fixture.starts(), 1);
         stage.end(&writer).await;
@@ -107,7 +109,7 @@ cases! {
     async fn readers_share_a_worktree_but_not_with_a_writer(stage) {
         let reader = stage.hanging(stage.reviewer(Act::Hang)).await;
         assert_eq!(stage.perform(stage.reviewer(Act::Reply)).await.ending, Ending::Exited(0));
-        assert!(matches!(stage.perform(stage.worker(Act::Reply)).await.ending, Ending::Refused(_)));
+        assert_matches!(stage.perform(stage.worker(Act::Reply)).await.ending, Ending::Refused(_));
         stage.end(&reader).await;
     }
 
@@ -123,7 +125,7 @@ cases! {
         if stage.fixture.befall(&operation, Mishap::Orphaned).await {
             let seen = stage.bridge.wait(&operation).await.expect("the wait failed");
             assert_no_false_proof(stage, &seen);
-            assert!(matches!(seen, Observation::Ended(_) | Observation::Unprovable(_)), "{seen:?}");
+            assert_matches!(seen, Observation::Ended(_) | Observation::Unprovable(_));
         } else {
             stage.end(&operation).await;
         }

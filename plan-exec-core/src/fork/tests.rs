@@ -1,3 +1,4 @@
+use std::assert_matches;
 use std::time::Duration;
 
 use proptest::prelude::*;
@@ -126,7 +127,7 @@ fn a_report_that_beats_a_cancellation_is_kept() {
     let mut fork = fork();
     launch(&mut fork);
     fork.cancel();
-    assert!(matches!(fork.take_note("More."), Err(Refusal::Ended { .. })));
+    assert_matches!(fork.take_note("More."), Err(Refusal::Ended { .. }));
     end(&mut fork, reply("Done."));
     assert_eq!(fork.state(), State::Completed);
 }

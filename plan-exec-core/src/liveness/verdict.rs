@@ -185,8 +185,7 @@ impl Judge<'_> {
                 "The worker is gone, and no controller is left to carry out the waiver.".to_owned(),
             ),
             (Operations::Gone, _) => {
-                let waiting =
-                    self.waiting().map(|waiting| format!(" {waiting}")).unwrap_or_default();
+                let waiting = self.waiting().map_or_default(|waiting| format!(" {waiting}"));
                 let summary = format!("Its controller is gone, and nothing is running.{waiting}");
                 (Group::Abandoned, Situation::WorkerGone, summary)
             }

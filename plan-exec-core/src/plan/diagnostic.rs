@@ -116,7 +116,7 @@ impl fmt::Display for InvalidPlan {
 /// The first of `faults`, and how many more there are.
 pub(super) fn summary<'a>(faults: impl IntoIterator<Item = &'a Diagnostic>) -> String {
     let mut faults = faults.into_iter();
-    let first = faults.next().map(Diagnostic::to_string).unwrap_or_default();
+    let first = faults.next().map_or_default(Diagnostic::to_string);
     match faults.count() {
         0 => first,
         more => format!("{first} (and {more} more)"),

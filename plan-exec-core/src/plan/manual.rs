@@ -49,7 +49,7 @@ impl<'a> Remark<'a> {
         let mut reason = undecorated(reason.trim_end_matches("-->"));
         for (open, close) in [('(', ')'), ('[', ']')] {
             if reason.matches(close).count() > reason.matches(open).count() {
-                reason = reason.strip_suffix(close).unwrap_or(reason);
+                reason = reason.trim_suffix(close);
             }
         }
         Self { subject, reason }

@@ -27,7 +27,7 @@ pub(super) fn strip_colon(text: &str) -> Option<&str> {
 /// The code of the span that `text` begins with, and the text after it.
 pub(super) fn code_span(text: &str) -> Option<(&str, &str)> {
     let (opener, inside) = split_run(text, |c| c == '`');
-    let mut rest = Some(inside).filter(|_| !opener.is_empty())?;
+    let mut rest = (!opener.is_empty()).then_some(inside)?;
     loop {
         let from_closer = &rest[rest.find('`')?..];
         let (closer, after) = split_run(from_closer, |c| c == '`');

@@ -13,7 +13,7 @@ impl Run {
                 self.book.all_tasks().filter(|(_, it)| (it.state == TaskState::Done) == done);
             let mut lines: Vec<_> = tasks
                 .map(|(wave, task)| {
-                    let wave = wave.map(|wave| format!("Wave {wave}, ")).unwrap_or_default();
+                    let wave = wave.map_or_default(|wave| format!("Wave {wave}, "));
                     format!("- {wave}Task {}: {}", task.number, task.title)
                 })
                 .collect();
@@ -29,7 +29,7 @@ impl Run {
             list(true),
             list(false),
         );
-        let directory = self.book.set.as_ref().map(|set| set.directory.clone()).unwrap_or_default();
+        let directory = self.book.set.as_ref().map_or_default(|set| set.directory.clone());
         (directory.join("HANDOFF.md"), text)
     }
 }

@@ -55,7 +55,7 @@ pub enum SetState {
 /// wave's and has no number.
 pub(crate) fn wave_number(file_name: &str) -> Option<Option<u32>> {
     let name = file_name.to_ascii_lowercase();
-    let number = name.strip_prefix("wave")?.strip_suffix("plan.md")?;
+    let number = name.strip_circumfix("wave", "plan.md")?;
     Some(number.trim_matches(['-', '_', '.', ' ']).parse().ok())
 }
 

@@ -49,7 +49,7 @@ impl Book {
             objections: finding.objections.clone(),
         });
         let steps = self.all_tasks().flat_map(|(wave, task)| {
-            let wave = wave.map(|wave| format!(" of wave {wave}")).unwrap_or_default();
+            let wave = wave.map_or_default(|wave| format!(" of wave {wave}"));
             task.manual_steps.iter().map(move |step| (format!("{}{wave}", task.number), step))
         });
         let steps = steps.zip(1..).map(|((task, step), number)| Unresolved {

@@ -38,7 +38,7 @@ fn meaning(plan: &Plan) -> String {
             writeln!(text, "  [{mark}] {}{}", item.text, script.unwrap_or_default()).unwrap();
         }
     }
-    let mut text = plan.title().map(|title| format!("title: {title}\n")).unwrap_or_default();
+    let mut text = plan.title().map_or_default(|title| format!("title: {title}\n"));
     for task in plan.tasks() {
         write!(text, "task {}: {}", task.number, task.title).unwrap();
         if let Dependencies::Only(tasks) = &task.depends_on {

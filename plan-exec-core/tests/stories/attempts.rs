@@ -1,5 +1,7 @@
 //! Who gets another try, and what it costs.
 
+use std::assert_matches;
+
 use plan_exec_core::engine::Resume;
 use plan_exec_core::liveness::Situation;
 use plan_exec_core::run::Status;
@@ -86,7 +88,7 @@ fn a_blocked_worker_is_not_launched_again_until_the_user_says_so() {
     assert_mentions(blocked.verdict.summary, "The database is down.");
 
     let plain = world.resume(Resume::default());
-    assert!(matches!(world.finish(plain), Err(Error::Refused(Refusal::Situation(_)))));
+    assert_matches!(world.finish(plain), Err(Error::Refused(Refusal::Situation(_))));
     assert_eq!(world.launches(FIRST), 1);
 
     assert_eq!(attempts(&world.follow()), [1, 1]);
@@ -109,5 +111,5 @@ fn a_cap_is_refused_for_an_agent_that_names_no_price() {
     let mut world = world().with(forgetful).with(|config| config.max_cost = "5".parse().ok());
     let start = world.start();
 
-    assert!(matches!(world.finish(start), Err(Error::Refused(Refusal::Config(_)))));
+    assert_matches!(world.finish(start), Err(Error::Refused(Refusal::Config(_))));
 }

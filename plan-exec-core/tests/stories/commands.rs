@@ -1,5 +1,7 @@
 //! What another terminal can ask of a run.
 
+use std::assert_matches;
+
 use plan_exec_core::engine::{Resume, Steered};
 use plan_exec_core::liveness::Situation;
 use plan_exec_core::run::Status;
@@ -76,9 +78,9 @@ fn neither_a_late_success_nor_a_resume_nor_a_skip_revives_a_cancelled_run() {
 
     assert_eq!(world.finish(controller).unwrap().status(), Status::Cancelled);
     let resumed = world.resume(Resume::default());
-    assert!(matches!(world.finish(resumed), Err(Error::Refused(Refusal::Ended { .. }))));
+    assert_matches!(world.finish(resumed), Err(Error::Refused(Refusal::Ended { .. })));
     let skipped = world.call(async |engine, run| engine.skip(&run, "late").await.map(drop));
-    assert!(matches!(skipped, Err(Error::Refused(Refusal::Ended { .. }))));
+    assert_matches!(skipped, Err(Error::Refused(Refusal::Ended { .. })));
 }
 
 #[test]
@@ -90,7 +92,7 @@ fn without_proof_only_force_cancels_and_the_claim_keeps_the_next_run_out() {
     assert_eq!(cancel(&mut world, false), Status::CancelPending);
     assert_eq!(cancel(&mut world, true), Status::Cancelled);
     let again = world.start();
-    assert!(matches!(world.finish(again), Err(Error::Refused(Refusal::CheckoutClaimed { .. }))));
+    assert_matches!(world.finish(again), Err(Error::Refused(Refusal::CheckoutClaimed { .. })));
 }
 
 #[test]

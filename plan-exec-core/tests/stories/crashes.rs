@@ -1,5 +1,7 @@
 //! Never two writers, and nothing done twice, whatever dies.
 
+use std::assert_matches;
+
 use jiff::SignedDuration;
 use plan_exec_core::engine::Resume;
 use plan_exec_core::liveness::{Group, Situation};
@@ -56,7 +58,7 @@ fn a_launch_that_arrives_after_its_controller_was_replaced_starts_nothing() {
     assert_eq!(world.report().verdict.situation, Situation::ControllerStalled);
 
     assert_eq!(world.follow().status, Status::Completed);
-    assert!(matches!(world.finish(stalled), Err(Error::LostLease(_))));
+    assert_matches!(world.finish(stalled), Err(Error::LostLease(_)));
     assert_eq!(world.launches(FIRST), 1);
 }
 
@@ -67,7 +69,7 @@ fn a_write_from_a_replaced_controller_is_fenced_out() {
     world.until(FIRST).glitch(Call::Stage, Glitch::StallBefore(5 * MINUTE)).advance(MINUTE);
 
     assert_eq!(world.follow().status, Status::Completed);
-    assert!(matches!(world.finish(stalled), Err(Error::LostLease(_))));
+    assert_matches!(world.finish(stalled), Err(Error::LostLease(_)));
     assert_mentions(world.trace(), "cannot Stage: another process has taken over");
 }
 
@@ -85,7 +87,7 @@ fn of_two_starts_one_wins_and_the_other_is_refused() {
     let mut world = world();
     let (first, second) = (world.start(), world.start());
 
-    assert!(matches!(world.finish(second), Err(Error::Refused(Refusal::Situation(_)))));
+    assert_matches!(world.finish(second), Err(Error::Refused(Refusal::Situation(_))));
     assert_eq!(world.finish(first).unwrap().status(), Status::Completed);
 }
 
@@ -181,7 +183,7 @@ fn a_save_that_fails_launches_nothing_and_tells_of_nothing() {
     let controller = world.start();
     world.until(CHECK).glitch(Call::Swap, Glitch::Fail);
 
-    assert!(matches!(world.finish(controller), Err(Error::Port(_))));
+    assert_matches!(world.finish(controller), Err(Error::Port(_)));
     assert!(!log(&world).contains("Task 1") && world.launches(FIRST) == 0);
     assert_eq!(world.follow().status, Status::Completed);
 }

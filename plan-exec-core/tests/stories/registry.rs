@@ -1,5 +1,7 @@
 //! Losing records, and retiring them.
 
+use std::assert_matches;
+
 use plan_exec_core::engine::Cleanup;
 use plan_exec_core::liveness::Situation;
 use plan_exec_core::run::Status;
@@ -59,7 +61,7 @@ fn a_controller_whose_record_is_deleted_launches_nothing_more() {
     let controller = world.start();
     world.until(FIRST).suffer(Mishap::DeleteRegistry);
 
-    assert!(matches!(world.finish(controller), Err(Error::LostLease(_))));
+    assert_matches!(world.finish(controller), Err(Error::LostLease(_)));
     assert_eq!(world.advance(HOUR).launches(SECOND), 0);
 }
 
@@ -99,7 +101,7 @@ fn naming_a_run_skips_the_wait_but_never_deletes_one_that_is_not_over() {
     assert_eq!(retire(&mut World::in_situation(Situation::Completed)), Ok(1));
     for situation in [Situation::Paused, Situation::Working, Situation::WorkerGone] {
         let refused = retire(&mut World::in_situation(situation));
-        assert!(matches!(refused, Err(Error::Refused(Refusal::NotOver { .. }))));
+        assert_matches!(refused, Err(Error::Refused(Refusal::NotOver { .. })));
     }
 }
 

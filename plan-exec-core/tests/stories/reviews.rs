@@ -1,5 +1,7 @@
 //! Reviews always end, and never pass falsely.
 
+use std::assert_matches;
+
 use plan_exec_core::liveness::Situation;
 use plan_exec_core::review::Severity;
 use plan_exec_core::run::{ReviewState, Status};
@@ -272,7 +274,7 @@ fn a_pause_does_not_undo_a_waiver_that_waits_for_its_proof() {
     world.call(async |engine, run| engine.skip(&run, "read by hand").await.map(drop)).unwrap();
 
     let paused = world.call(async |engine, run| engine.pause(&run, None).await);
-    assert!(matches!(paused, Err(Error::Refused(Refusal::WaiverPending(_)))));
+    assert_matches!(paused, Err(Error::Refused(Refusal::WaiverPending(_))));
     assert_eq!(world.follow().skipped_stages[0].reason, "read by hand");
 }
 
@@ -280,10 +282,10 @@ fn a_pause_does_not_undo_a_waiver_that_waits_for_its_proof() {
 fn neither_a_task_nor_a_review_in_motion_can_be_waived() {
     let mut world = world();
     world.once(FIRST, bad_key()).run();
-    assert!(matches!(skip(&mut world), Err(Error::Refused(Refusal::CannotBeWaived { .. }))));
+    assert_matches!(skip(&mut world), Err(Error::Refused(Refusal::CannotBeWaived { .. })));
 
     world.start();
-    assert!(matches!(skip(world.until(CRITICAL)), Err(Error::Refused(Refusal::NotAtRest { .. }))));
+    assert_matches!(skip(world.until(CRITICAL)), Err(Error::Refused(Refusal::NotAtRest { .. })));
 }
 
 #[test]

@@ -62,7 +62,7 @@ fn read(mut output: impl BufRead, max_bytes: usize) -> io::Result<Diff> {
 
     let mut patch = Vec::new();
     output.take((max_bytes as u64).saturating_add(1)).read_to_end(&mut patch)?;
-    diff.patch = String::from_utf8_lossy(&patch).into_owned();
+    diff.patch = String::from_utf8_lossy_owned(patch);
     diff.cut = diff.patch.len() > max_bytes;
     if diff.cut {
         let last_break = diff.patch.as_bytes()[..max_bytes].iter().rposition(|&byte| byte == b'\n');
@@ -73,5 +73,5 @@ fn read(mut output: impl BufRead, max_bytes: usize) -> io::Result<Diff> {
 
 fn next_record(output: &mut impl BufRead) -> io::Result<Option<String>> {
     let record = output.split(0).next().transpose()?.filter(|record| !record.is_empty());
-    Ok(record.map(|record| String::from_utf8_lossy(&record).into_owned()))
+    Ok(record.map(String::from_utf8_lossy_owned))
 }

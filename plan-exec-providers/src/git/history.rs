@@ -42,7 +42,12 @@ impl Worktree {
 
     /// HEAD, if it names a commit.
     pub(super) fn head(&self) -> Result<Option<ObjectId>> {
-        Ok(self.reference("HEAD")?.filter(|head| self.repository.has_object(head)))
+        let Some(head) = self.reference("HEAD")? else { return Ok(None) };
+        Ok(self.has_commit(head)?.then_some(head))
+    }
+
+    pub(super) fn has_commit(&self, commit: ObjectId) -> Result<bool> {
+        self.repository.has_object(commit).doing(format_args!("look for commit {commit}"))
     }
 
     /// Whether `ancestor` is `commit` or comes before it.
@@ -50,7 +55,7 @@ impl Worktree {
         if commit == ancestor {
             return Ok(true);
         }
-        Ok(self.repository.has_object(ancestor)
+        Ok(self.has_commit(ancestor)?
             && self.repository.is_ancestor(ancestor, commit).doing(WALKING)?)
     }
 

@@ -76,7 +76,7 @@ fn check_out(
     let root = parent.root.join(&submodule.path);
     let git_dir = parent.layout.git_dir.join("modules").join(&submodule.name);
     if !git_dir.exists() {
-        if !original.repository.has_object(commit) {
+        if !original.has_commit(commit)? {
             return Err(PortError::new(format!(
                 "the submodule at {} lacks commit {commit}; run `git submodule update --recursive` \
                  in {}, then try again",

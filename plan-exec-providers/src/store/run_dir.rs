@@ -34,7 +34,7 @@ impl RunDir {
     pub(super) fn load(&self) -> Result<Option<String>> {
         let path = self.record();
         let bytes = if_present(fs::read(&path)).doing(format_args!("read {path}"))?;
-        Ok(bytes.map(|bytes| String::from_utf8_lossy(&bytes).into_owned()))
+        Ok(bytes.map(String::from_utf8_lossy_owned))
     }
 
     pub(super) fn swap(&self, expected: Option<&str>, next: &str) -> Result<Swap> {

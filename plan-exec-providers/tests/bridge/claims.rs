@@ -1,5 +1,6 @@
 //! One writer in a worktree, whichever run or registry it comes from.
 
+use std::assert_matches;
 use std::fs;
 
 use futures::executor::block_on;
@@ -90,7 +91,7 @@ stories! {
         assert!(!claim.ended);
 
         block_on(rival(world).stop(&claim.operation)).unwrap();
-        assert!(matches!(block_on(rival(world).wait(&claim.operation)), Ok(Observation::Ended(_))));
+        assert_matches!(block_on(rival(world).wait(&claim.operation)), Ok(Observation::Ended(_)));
         assert_eq!(started.survivors(), 0);
         assert!(world.claims()[0].ended);
         assert!(!world.home.exists() && !world.root.join("rival").exists());
@@ -115,10 +116,9 @@ stories! {
         forge(world, &started.operation, "host");
         let claim = world.claims().remove(0);
         assert!(!claim.ended);
-        assert!(matches!(
+        assert_matches!(
             block_on(world.bridge.wait(&claim.operation)),
-            Ok(Observation::Unprovable(_))
-        ));
+            Ok(Observation::Unprovable(_)));
         assert!(refusal(intrude(world, script("true"))).contains("plan-exec cleanup"));
 
         block_on(world.bridge.release(&world.worktree, &new_run())).unwrap();

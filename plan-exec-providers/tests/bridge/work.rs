@@ -1,5 +1,6 @@
 //! Each kind of work, when nothing goes wrong around it.
 
+use std::assert_matches;
 use std::fs;
 
 use plan_exec_core::config::AgentKind;
@@ -118,7 +119,7 @@ stories! {
 
     fn a_script_that_cannot_start_is_refused(world) {
         let ending = world.perform(script("echo \0")).ending;
-        assert!(matches!(&ending, Ending::Refused(why) if why.starts_with("cannot run `/bin/sh`")));
+        assert_matches!(&ending, Ending::Refused(why) if why.starts_with("cannot run `/bin/sh`"));
     }
 
     fn a_prompt_larger_than_a_pipe_arrives_whole_and_may_also_go_unread(world) {
@@ -159,7 +160,7 @@ stories! {
         let mut call = call_of(AgentKind::Shell);
         call.agent.wrapper = words(["env", "WRAPPED=yes"]);
         let outcome = world.perform(work(call));
-        assert!(matches!(outcome.ending, Ending::Exited(1..)));
+        assert_matches!(outcome.ending, Ending::Exited(1..));
         assert_eq!(outcome.reply, "Done: Move\nFailed (exit status: 75): Fail\n| BLOCKED: yes\n");
         assert_eq!(
             world.sh("grep '^- ' plan.md; echo *"),
@@ -170,8 +171,6 @@ stories! {
     fn the_shell_agent_does_not_review(world) {
         let review = AgentCall { role: Role::Reviewer, ..call_of(AgentKind::Shell) };
         let ending = world.perform(work(review)).ending;
-        assert!(
-            matches!(&ending, Ending::Fault(Fault::Unusable { message }) if message.contains("[profiles.reviewer]"))
-        );
+        assert_matches!(&ending, Ending::Fault(Fault::Unusable { message }) if message.contains("[profiles.reviewer]"));
     }
 }

@@ -1,3 +1,5 @@
+use std::assert_matches;
+
 use futures::executor::block_on;
 use plan_exec_core::id::BranchName;
 use plan_exec_core::ports::{Checkout, Diff, Lineage, Repository, Source};
@@ -127,7 +129,7 @@ fn a_file_at_a_commit_has_the_line_ends_of_a_checkout() {
 #[test]
 fn head_is_at_the_tip_then_ahead_then_diverged() {
     let sandbox = Sandbox::built();
-    assert!(matches!(sandbox.head().lineage, Lineage::AtTip(tip) if tip.id == sandbox.tip()));
+    assert_matches!(sandbox.head().lineage, Lineage::AtTip(tip) if tip.id == sandbox.tip());
 
     sandbox.in_worktree("for n in 1 2 3; do git commit -q --allow-empty -m $n; done");
     let Lineage::Ahead { first, head } = sandbox.head().lineage else { panic!("not ahead") };

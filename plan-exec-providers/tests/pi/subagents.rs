@@ -1,3 +1,4 @@
+use std::assert_matches;
 use std::fs;
 use std::sync::Arc;
 
@@ -25,7 +26,7 @@ fn held_worker(world: &World) -> Tracked {
 
 fn is_kept_out(bridge: &impl Bridge, world: &World) -> bool {
     let ending = bridge.perform(&world.request(check("true"))).ending;
-    assert!(matches!(ending, Ending::Refused(_) | Ending::Exited(0)), "{ending:?}");
+    assert_matches!(ending, Ending::Refused(_) | Ending::Exited(0));
     ending != Ending::Exited(0)
 }
 
@@ -104,7 +105,7 @@ stories! {
         let world = World::with("v2");
         let writer = world.local().start(&world.request(check(HELD)));
         world.until_held();
-        assert!(matches!(work(&world, "true").ending, Ending::Refused(_)));
+        assert_matches!(work(&world, "true").ending, Ending::Refused(_));
         assert!(world.heard("spawn").is_empty());
         world.let_go();
         world.local().outcome(&writer);
@@ -118,7 +119,7 @@ stories! {
         world.local().outcome(&placeholder);
 
         let from_a_terminal = SubagentsBridge::new(world.local(), None);
-        assert!(matches!(block_on(from_a_terminal.observe(&placeholder)), Ok(Observation::Running(Some(_)))));
+        assert_matches!(block_on(from_a_terminal.observe(&placeholder)), Ok(Observation::Running(Some(_))));
         assert!(!block_on(from_a_terminal.claims(&world.worktree)).unwrap()[0].ended);
         assert!(is_kept_out(&from_a_terminal, &world));
         block_on(from_a_terminal.stop(&worker)).unwrap();
@@ -219,8 +220,8 @@ stories! {
     fn only_the_error_line_can_be_a_fault_of_the_provider() {
         let world = World::with("v2");
         let failing = |words| work(&world, &format!("echo '{words}' >&2; exit 1")).ending;
-        assert!(matches!(failing("401 Incorrect API key"), Ending::Fault(Fault::Unusable { .. })));
-        assert!(matches!(failing("429 Slow down"), Ending::Fault(Fault::Passing { .. })));
+        assert_matches!(failing("401 Incorrect API key"), Ending::Fault(Fault::Unusable { .. }));
+        assert_matches!(failing("429 Slow down"), Ending::Fault(Fault::Passing { .. }));
         assert_eq!(failing("It gave up"), Ending::Exited(1));
         world.quirks(json!({ "timedOut": true }));
         assert_eq!(failing("Timed out after 1500ms"), Ending::Exited(1));

@@ -45,8 +45,7 @@ impl Demo {
     }
 }
 
-/// Returns only if it fails.
-fn prepare(git: &Utf8Path, json: bool) -> io::Result<std::convert::Infallible> {
+fn prepare(git: &Utf8Path, json: bool) -> io::Result<!> {
     let scratch = tempfile::Builder::new().prefix("plan-exec-demo-").tempdir()?;
     let top = Utf8PathBuf::try_from(scratch.path().canonicalize()?).map_err(io::Error::other)?;
     let project = top.join("greeter");

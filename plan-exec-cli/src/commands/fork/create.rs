@@ -55,7 +55,7 @@ fn read_task() -> Result<String> {
     let mut task = Vec::new();
     let read = io::stdin().take(NewFork::MAX_TASK_BYTES as u64 + 1).read_to_end(&mut task);
     read.map_err(|error| Failure::refused(format!("the task cannot be read: {error}")))?;
-    Ok(String::from_utf8_lossy(&task).into_owned())
+    Ok(String::from_utf8_lossy_owned(task))
 }
 
 /// A fork needs what a run would need whose one part is a worker with the fork's profile.

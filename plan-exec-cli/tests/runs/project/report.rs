@@ -60,7 +60,7 @@ pub(crate) struct Kept {
 impl Task {
     /// Its worker's name among the launches.
     pub(crate) fn worker(&self) -> String {
-        let wave = self.wave.map(|wave| format!("wave{wave}-")).unwrap_or_default();
+        let wave = self.wave.map_or_default(|wave| format!("wave{wave}-"));
         format!("{wave}task{}", self.number)
     }
 }

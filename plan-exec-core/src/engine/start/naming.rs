@@ -55,7 +55,7 @@ impl Engine {
             return Ok(path.clone());
         }
         let stem = path.file_stem().unwrap_or_default();
-        let extension = path.extension().map(|it| format!(".{it}")).unwrap_or_default();
+        let extension = path.extension().map_or_default(|it| format!(".{it}"));
         let mut candidate = PlanRecord::completed_path(path);
         for number in 2u64.. {
             if self.files.resolve(&root.join(&candidate)).await?.is_none()

@@ -100,6 +100,6 @@ impl<'a> Label<'a> {
     }
 
     fn stem(&self) -> &'a str {
-        self.id.strip_suffix(".0").unwrap_or(self.id)
+        self.id.trim_suffix(".0")
     }
 }

@@ -125,6 +125,6 @@ pub(super) fn without_emphasis(title: &str, open: &str) -> String {
         str::to_owned,
     );
     let title = plain(&title);
-    let bold = title.strip_prefix("**").and_then(|rest| rest.strip_suffix("**"));
+    let bold = title.strip_circumfix("**", "**");
     bold.filter(|inside| !inside.contains("**")).unwrap_or(&title).to_owned()
 }

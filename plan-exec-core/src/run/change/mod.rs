@@ -274,7 +274,7 @@ impl Change {
             self.follow_up = None;
         }
         if had_its_turn? {
-            let denials = self.follow_up.take().map(|it| it.denials).unwrap_or_default();
+            let denials = self.follow_up.take().map_or_default(|it| it.denials);
             self.turn = Some(Turn::read(outcome, &denials));
             self.notes.clear();
         }

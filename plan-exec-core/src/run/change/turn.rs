@@ -75,6 +75,6 @@ fn labelled<'a>(line: &'a str, label: &str) -> Option<&'a str> {
     let rest = line.trim_start_matches(is_emphasis).strip_prefix(label)?;
     let value = rest.trim_start_matches('*').strip_prefix(':')?.trim_matches(['*', ' ', '\t']);
     // One backtick at an end is emphasis only if it has no partner inside.
-    let quoted = value.strip_suffix('`').map(|inner| inner.strip_prefix('`').unwrap_or(inner));
+    let quoted = value.strip_suffix('`').map(|inner| inner.trim_prefix('`'));
     Some(quoted.filter(|inner| !inner.contains('`')).unwrap_or(value))
 }

@@ -239,7 +239,7 @@ impl Round {
     }
 
     fn fixed(&mut self, changed: Changed, turn: Option<Turn>, cx: &mut Context<'_>) -> Option<()> {
-        let (report, mut objections) = turn.map(|it| (it.reply, it.objections)).unwrap_or_default();
+        let (report, mut objections) = turn.map_or_default(|it| (it.reply, it.objections));
         let is_empty = matches!(changed, Changed::Nothing);
         if is_empty && objections.is_empty() && !report.is_empty() {
             // A fixer that changed nothing has objected, in whatever words it chose.

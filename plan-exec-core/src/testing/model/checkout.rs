@@ -66,7 +66,7 @@ impl Git {
 
     /// A worktree that is gone has no files.
     pub(in crate::testing) fn disk(&self, root: impl AsRef<str>) -> Tree {
-        self.worktree(root).map(|worktree| worktree.disk.clone()).unwrap_or_default()
+        self.worktree(root).map_or_default(|worktree| worktree.disk.clone())
     }
 
     pub(in crate::testing) fn head(&self, root: impl AsRef<str>) -> Result<&CommitId> {

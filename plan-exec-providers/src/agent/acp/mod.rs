@@ -13,10 +13,11 @@ use std::path::PathBuf;
 use agent_client_protocol_schema::ProtocolVersion;
 use agent_client_protocol_schema::rpc::{JsonRpcMessage, Request, RequestId, Response};
 use agent_client_protocol_schema::v1::{
-    AGENT_METHOD_NAMES as AGENT, CLIENT_METHOD_NAMES as CLIENT, Error, ErrorCode,
-    InitializeRequest, InitializeResponse, LoadSessionRequest, NewSessionRequest, PromptRequest,
-    ResumeSessionRequest, SessionConfigOption, SessionConfigOptionCategory as Category, SessionId,
-    SetSessionConfigOptionRequest,
+    AGENT_METHOD_NAMES as AGENT, CLIENT_METHOD_NAMES as CLIENT, ClientCapabilities,
+    ClientSessionCapabilities, Error, ErrorCode, InitializeRequest, InitializeResponse,
+    LoadSessionRequest, NewSessionRequest, PromptRequest, ResumeSessionRequest,
+    SessionConfigOption, SessionConfigOptionCategory as Category, SessionId,
+    SetSessionConfigOptionRequest, TokenUsageCapabilities,
 };
 use plan_exec_core::operation::{Ending, Fault};
 use serde::{Deserialize, Serialize};
@@ -80,7 +81,10 @@ impl Adapter for Acp {
         self.choices.extend(call.model.clone().map(|model| (Category::Model, model)));
         self.choices.extend(call.effort.clone().map(|effort| (Category::ThoughtLevel, effort)));
         self.turn = Turn::new(setting.writes());
-        self.ask(AGENT.initialize, InitializeRequest::new(ProtocolVersion::V1), transcript);
+        let session = ClientSessionCapabilities::new().token_usage(TokenUsageCapabilities::new());
+        let greeting = InitializeRequest::new(ProtocolVersion::V1)
+            .client_capabilities(ClientCapabilities::new().session(session));
+        self.ask(AGENT.initialize, greeting, transcript);
     }
 
     fn prints_events(&self) -> bool {
@@ -130,7 +134,7 @@ impl Acp {
                 }
                 _ => unusable("it does not speak version 1 of the protocol", transcript),
             },
-            method if method == AGENT.session_prompt => self.turn.end(parse(body), transcript),
+            method if method == AGENT.session_prompt => self.turn.end(body, transcript),
             _ => {
                 let SessionState { session_id, config_options } = parse(body).unwrap_or_default();
                 self.session = session_id.or(self.session.take());
@@ -186,7 +190,7 @@ impl Acp {
 
     /// The protocol has no codes for a provider's faults. Some agents pass the HTTP status on.
     fn failed(&self, error: &Error, transcript: &mut Transcript) {
-        let detail = error.data.as_ref().map(|data| format!(" {data}")).unwrap_or_default();
+        let detail = error.data.as_ref().map_or_default(|data| format!(" {data}"));
         let words = format!("{}{detail}", error.message);
         let status = u16::try_from(i32::from(error.code)).ok().filter(|it| (400..600).contains(it));
         transcript.replies(&words);

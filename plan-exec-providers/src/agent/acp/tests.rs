@@ -1,3 +1,5 @@
+use std::assert_matches;
+
 use plan_exec_core::config::AgentKind;
 use plan_exec_core::operation::{AgentCall, Ending, Fault, Role};
 use serde_json::{Value, json};
@@ -48,9 +50,7 @@ fn a_writer_is_allowed_each_call_once_and_a_reader_is_refused() {
 #[test]
 fn a_reader_that_edits_without_asking_is_unusable() {
     let ending = Playback::of(&reader()).prints(&recording("acp", "opencode")).exits(0).ending;
-    assert!(
-        matches!(ending, Ending::Fault(Fault::Unusable { message }) if message.contains("asking"))
-    );
+    assert_matches!(ending, Ending::Fault(Fault::Unusable { message }) if message.contains("asking"));
 }
 
 #[test]
@@ -84,6 +84,16 @@ fn a_loaded_session_counts_neither_its_old_words_nor_its_old_cost() {
     let outcome = playback.exits(0);
     assert_eq!((outcome.ending, &*outcome.reply), (Ending::Exited(0), PROSE));
     assert_eq!(outcome.usage, Some(usage(10, 2, "0.25")));
+}
+
+#[test]
+fn token_updates_add_up_and_are_not_counted_again_at_the_end() {
+    let tokens =
+        json!({"inputTokens": 10, "cachedReadTokens": 4, "outputTokens": 2, "totalTokens": 12});
+    let call = || update(json!({"sessionUpdate": "token_usage", "usage": tokens}));
+    let end = result(3, json!({"stopReason": "end_turn", "usage": tokens}));
+    let used = prompted(&reader()).emits(&[call(), call(), end]).exits(0).usage.unwrap();
+    assert_eq!((used.input_tokens, used.output_tokens), (20, 4));
 }
 
 #[test]

@@ -1,14 +1,15 @@
 //! From a prompt to its response: the agent's updates, and its requests for permission.
 
 use agent_client_protocol_schema::v1::{
-    ContentBlock, PermissionOptionKind, PromptResponse, RequestPermissionOutcome,
+    self as acp, ContentBlock, PermissionOptionKind, PromptResponse, RequestPermissionOutcome,
     RequestPermissionRequest, RequestPermissionResponse, SelectedPermissionOutcome,
     SessionNotification, SessionUpdate, StopReason, ToolCallId, ToolCallStatus, ToolKind,
 };
 use plan_exec_core::operation::{Ending, Fault, Limit, Usage};
+use serde::Deserialize;
 
 use crate::agent::faults::fault_message;
-use crate::agent::{Progress, Transcript, tally};
+use crate::agent::{Progress, Transcript, parse, tally};
 
 const MAX_OPEN_EDITS: usize = 64;
 
@@ -19,6 +20,12 @@ pub(super) struct Turn {
     usage: Usage,
     /// A reader's calls that would change files, and have been neither refused nor finished.
     open_edits: Vec<ToolCallId>,
+}
+
+/// Gemini and OpenCode send no token updates, and add the turn's counts to its response instead.
+#[derive(Deserialize)]
+struct Totals {
+    usage: acp::Usage,
 }
 
 impl Turn {
@@ -57,6 +64,9 @@ impl Turn {
                     transcript.has_spent_with_running_cost(self.usage);
                 }
             }
+            SessionUpdate::TokenUsage(acp::TokenUsage { usage, .. }) => {
+                self.count(&[usage.input_tokens], usage.output_tokens, transcript);
+            }
             _ => {}
         }
     }
@@ -89,18 +99,26 @@ impl Turn {
         ))
     }
 
-    pub(super) fn end(&mut self, response: Option<PromptResponse>, transcript: &mut Transcript) {
-        if let Some(used) = response.as_ref().and_then(|response| response.usage.as_ref()) {
-            let cached = [used.cached_read_tokens, used.cached_write_tokens].into_iter().flatten();
-            self.usage.input_tokens = tally::total(cached.chain([used.input_tokens]));
-            self.usage.output_tokens = used.output_tokens;
-            transcript.has_spent_with_running_cost(self.usage);
+    pub(super) fn end(&mut self, response: &str, transcript: &mut Transcript) {
+        if let Some(Totals { usage }) = parse(response)
+            && (self.usage.input_tokens, self.usage.output_tokens) == (0, 0)
+        {
+            // Unlike an update's, this count of the input leaves out what was cached.
+            let input = [usage.input_tokens, usage.cached_read_tokens, usage.cached_write_tokens];
+            self.count(&input, usage.output_tokens, transcript);
         }
-        transcript.concludes(match response.map(|response| response.stop_reason) {
+        transcript.concludes(match parse(response).map(|it: PromptResponse| it.stop_reason) {
             Some(StopReason::EndTurn) => Ending::Exited(0),
             Some(StopReason::MaxTurnRequests) => Ending::Limit(Limit::Turns),
             _ => Ending::Exited(1),
         });
+    }
+
+    fn count(&mut self, input: &[Option<u64>], output: Option<u64>, transcript: &mut Transcript) {
+        let Usage { input_tokens, output_tokens, .. } = &mut self.usage;
+        *input_tokens = tally::total(input.iter().flatten().copied().chain([*input_tokens]));
+        *output_tokens = tally::total(output.into_iter().chain([*output_tokens]));
+        transcript.has_spent_with_running_cost(self.usage);
     }
 
     fn tool_is(&mut self, status: ToolCallStatus, id: &ToolCallId, transcript: &mut Transcript) {

@@ -139,7 +139,7 @@ impl Claude {
 
     fn retry(&mut self, event: Retry, transcript: &mut Transcript) {
         let Retry { retry_delay_ms, error_status, error } = event;
-        let status = error_status.map(|status| format!(" (HTTP {status})")).unwrap_or_default();
+        let status = error_status.map_or_default(|status| format!(" (HTTP {status})"));
         let words = format!("{}{status}", error.as_deref().unwrap_or("no answer"));
         if let Some(fault) = self.fault(error_status, error.as_deref(), &words, transcript.now) {
             let delay = Duration::from_millis(retry_delay_ms as u64);

@@ -1,3 +1,5 @@
+use std::assert_matches;
+
 use plan_exec_core::config::AgentKind::Opencode;
 use plan_exec_core::operation::{AgentCall, Ending, Limit};
 use serde_json::json;
@@ -81,7 +83,7 @@ fn its_log_names_an_unknown_model() {
 fn a_reviewer_that_did_not_get_its_rules_is_stopped() {
     let warning = r#"! agent "plan-exec-reader" not found. Falling back to default agent"#;
     let progress = Playback::of(&reviewer(Opencode)).logs(warning).dialogue.progress();
-    assert!(matches!(progress, Progress::Doomed(Ending::Fault(_))));
+    assert_matches!(progress, Progress::Doomed(Ending::Fault(_)));
 }
 
 #[test]

@@ -59,7 +59,7 @@ impl<'a> Finder<'a, '_> {
         for (number, blocks) in (1..).zip(parts) {
             let first = self.blocks[blocks.clone()].iter().find(|block| is_item(block));
             let title = match (title, count) {
-                ("", _) => first.and_then(text_of).map(shortened).unwrap_or_default(),
+                ("", _) => first.and_then(text_of).map_or_default(shortened),
                 (_, 1) => title.to_owned(),
                 _ => format!("{title} ({number} of {count})"),
             };
