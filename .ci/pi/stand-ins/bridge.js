@@ -10,12 +10,16 @@ export default function (pi) {
       pi.events.on(`subagents:rpc:v1:reply:${requestId}`, (it) => (it.success ? resolve(it.data) : reject(it.error)));
       pi.events.emit("subagents:rpc:v1:request", { version: 1, requestId, method, params });
     });
+  const operations = new Map();
   const methods = {
     ping: async () => ({ version: 1 }),
-    async spawn({ cwd, params }) {
+    async spawn({ operationId, cwd, params }) {
+      operations.set(operationId, { state: "pending" });
       const { runId, asyncDir } = (await subagents("spawn", { ...params, cwd })).details;
+      operations.set(operationId, { state: "found", runId, asyncDir });
       return { runId, asyncDir };
     },
+    operation: async ({ operationId }) => operations.get(operationId) ?? { state: "absent" },
     async status({ params: { runId, asyncDir } }) {
       const { text } = await subagents("status", { id: runId });
       const line = (name) => text.match(new RegExp(`^${name}: (.*)`, "m"))?.[1];
