@@ -208,7 +208,7 @@ def cancel_leaves_no_process(world):
     assert world.other_processes() == []
 
 
-@story(quick=always)
+@story()
 def a_reminder_continues_the_conversation_and_counts_it_once(world):
     def script(request):
         if "is not accepted yet" not in request.prompt:
