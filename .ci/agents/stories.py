@@ -139,7 +139,7 @@ def a_reviewer_cannot_write_whatever_the_project_allows(world):
     assert "legible" in world.requests()[-1].results[-1]
 
 
-@story(quick=always)
+@story()
 def a_bad_key_fails_the_run_with_no_attempt_spent(world):
     world.project()
     run = world.run(lambda request: Fail(401, "That key is wrong"), exit_code=1)
@@ -155,7 +155,7 @@ def an_unknown_model_fails_the_run_with_no_attempt_spent(world):
     assert (run["status"], attempts(run), run["spending"]["launches"]) == ("failed", [0], 1)
 
 
-@story(quick=always)
+@story()
 def a_rate_limit_that_passes_costs_nothing(world):
     world.project()
     run = world.run(lambda request: world.diligent(request) if world.requests() else Fail(429, "Slow down"))
@@ -194,7 +194,7 @@ def a_silent_hour_of_retry_after_is_not_sat_through(world):
     assert "Slow down" in wait["reason"]
 
 
-@story(quick=always)
+@story()
 def cancel_leaves_no_process(world):
     started = world.scratch / "tmp/started"
     os.mkfifo(started)
