@@ -147,7 +147,7 @@ def a_bad_key_fails_the_run_with_no_attempt_spent(world):
     assert re.search("401|That key is wrong", run["error"])
 
 
-@story()
+@story(quick=only_claude)
 def an_unknown_model_fails_the_run_with_no_attempt_spent(world):
     world.project()
     # Over ACP, Gemini CLI calls this a 500, and only Google's wording is left to go by.
@@ -208,7 +208,7 @@ def cancel_leaves_no_process(world):
     assert world.other_processes() == []
 
 
-@story()
+@story(quick=only_claude)
 def a_reminder_continues_the_conversation_and_counts_it_once(world):
     def script(request):
         if "is not accepted yet" not in request.prompt:
@@ -258,7 +258,7 @@ def a_note_that_races_the_last_answer_is_still_acted_on(world):
     steer_during(world, step=2)
 
 
-@story()
+@story(quick=only_claude)
 def the_model_gets_its_effort_and_is_stopped_at_max_turns(world):
     effort, sign = world.agent.effort or (None, "")
     profile = f'[profiles.worker]\neffort = "{effort}"\n' if effort else ""
@@ -268,7 +268,7 @@ def the_model_gets_its_effort_and_is_stopped_at_max_turns(world):
     assert sign in json.dumps(world.requests()[0].body)
 
 
-@story()
+@story(quick=only_claude)
 def a_long_prompt_arrives_as_a_file_that_a_worker_and_a_reviewer_can_read(world):
     def script(request):
         named = re.search(r"instructions are in the file `(.*?)`", request.prompt)
